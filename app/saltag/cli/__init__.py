@@ -1,0 +1,1 @@
+"""The `saltag` command."""

@@ -1,0 +1,1 @@
+"""Folders, zips and label files, read and written."""

@@ -1,0 +1,140 @@
+"""Everything that can go wrong, under the names that the server, the SDK and the docs share."""
+
+from typing import ClassVar
+
+
+class SaltagError(Exception):
+    """The base of every error that Saltag raises. Its message says what to do."""
+
+
+class Unreachable(SaltagError):
+    """The SDK got no answer from a Saltag server."""
+
+
+class Problem(SaltagError):
+    """A refused or failed request. The API sends it as an RFC 9457 problem document."""
+
+    status: ClassVar[int] = 500
+    code: ClassVar[str] = "internal_error"
+
+    @property
+    def detail(self) -> str:
+        return str(self)
+
+
+class NoPicture(Problem):
+    status, code = 400, "no_picture"
+
+
+class MalformedBody(Problem):
+    status, code = 400, "malformed_body"
+
+
+class Unauthorized(Problem):
+    status, code = 401, "unauthorized"
+
+
+class Forbidden(Problem):
+    status, code = 403, "forbidden"
+
+
+class RouteNotFound(Problem):
+    status, code = 404, "route_not_found"
+
+
+class CollectionNotFound(Problem):
+    status, code = 404, "collection_not_found"
+
+
+class ExampleNotFound(Problem):
+    status, code = 404, "example_not_found"
+
+
+class LabelNotFound(Problem):
+    status, code = 404, "label_not_found"
+
+
+class KeyNotFound(Problem):
+    status, code = 404, "key_not_found"
+
+
+class MethodNotAllowed(Problem):
+    status, code = 405, "method_not_allowed"
+
+
+class LabelConflict(Problem):
+    status, code = 409, "label_conflict"
+
+
+class PipelineConflict(Problem):
+    status, code = 409, "pipeline_conflict"
+
+
+class UploadTooLarge(Problem):
+    status, code = 413, "upload_too_large"
+
+
+class TooManyPixels(Problem):
+    status, code = 413, "too_many_pixels"
+
+
+class ArchiveTooLarge(Problem):
+    status, code = 413, "archive_too_large"
+
+
+class NotAPicture(Problem):
+    status, code = 415, "not_a_picture"
+
+
+class DamagedPicture(Problem):
+    status, code = 422, "damaged_picture"
+
+
+class InvalidParameter(Problem):
+    status, code = 422, "invalid_parameter"
+
+
+class UnknownParameter(Problem):
+    status, code = 422, "unknown_parameter"
+
+
+class InvalidLabel(Problem):
+    status, code = 422, "invalid_label"
+
+
+class InvalidDataset(Problem):
+    status, code = 422, "invalid_dataset"
+
+
+class NothingLearned(Problem):
+    status, code = 422, "nothing_learned"
+
+
+class WorkerFailed(Problem):
+    status, code = 503, "worker_failed"
+
+
+class ModelUnavailable(Problem):
+    status, code = 503, "model_unavailable"
+
+
+class Transient(Problem):
+    """The same request should succeed shortly; the answer carries `Retry-After`."""
+
+    status = 503
+
+
+class Overloaded(Transient):
+    code = "overloaded"
+
+
+class Recomputing(Transient):
+    code = "recomputing"
+
+
+class DatabaseUnavailable(Transient):
+    code = "database_unavailable"
+
+
+class StorageFull(Problem):
+    status, code = 507, "storage_full"

@@ -1,0 +1,1 @@
+"""The index, the votes and their calibration. Arrays in and out."""

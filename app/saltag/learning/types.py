@@ -1,0 +1,44 @@
+"""What goes into a collection's memory, and what comes out."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+UnknownReason = Literal["unfamiliar", "negative"]
+
+DEFAULT_STRICTNESS = 0.5
+
+
+class Example(NamedTuple):
+    id: str
+    """The picture's content hash, in hex. It orders samples and breaks ties."""
+    labels: tuple[str, ...]
+    """Empty for a negative example: "none of these"."""
+    vector: NDArray[np.floating]
+
+
+class Scored(NamedTuple):
+    label: str
+    confidence: float
+
+
+class Neighbor(NamedTuple):
+    id: str
+    labels: tuple[str, ...]
+    distance: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    candidates: list[Scored]
+    """Best first. A confidence is the chance that this is the picture's one label."""
+    tags: list[Scored]
+    """Best first. A confidence is the chance that this label applies, whatever others do."""
+    familiarity: float
+    """From 0 (like nothing learned) to 1."""
+    unknown_reason: UnknownReason | None
+    neighbors: list[Neighbor]
+    """Nearest first."""

@@ -1,0 +1,1 @@
+"""Tables and queries. Callers own the transactions."""

@@ -1,0 +1,1 @@
+"""Bytes to pixels, saliency, features and networks. Arrays in and out."""
