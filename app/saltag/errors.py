@@ -1,5 +1,6 @@
 """Everything that can go wrong, under the names that the server, the SDK and the docs share."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 
@@ -11,15 +12,26 @@ class Unreachable(SaltagError):
     """The SDK got no answer from a Saltag server."""
 
 
+class SetupError(SaltagError):
+    """The settings or the machine keep Saltag from starting."""
+
+
 class Problem(SaltagError):
     """A refused or failed request. The API sends it as an RFC 9457 problem document."""
 
     status: ClassVar[int] = 500
     code: ClassVar[str] = "internal_error"
 
+    def __init__(self, detail: str, members: Mapping[str, object] | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.members = dict(members or {})
+        """Further members of the problem document."""
+
     @property
-    def detail(self) -> str:
-        return str(self)
+    def blames_picture(self) -> bool:
+        """Work on many pictures goes on after such a problem, and stops at any other."""
+        return self.status in (400, 413, 415, 422) or isinstance(self, WorkerFailed)
 
 
 class NoPicture(Problem):
@@ -60,6 +72,10 @@ class KeyNotFound(Problem):
 
 class MethodNotAllowed(Problem):
     status, code = 405, "method_not_allowed"
+
+
+class RequestTimeout(Problem):
+    status, code = 408, "request_timeout"
 
 
 class LabelConflict(Problem):
@@ -138,3 +154,10 @@ class DatabaseUnavailable(Transient):
 
 class StorageFull(Problem):
     status, code = 507, "storage_full"
+
+
+def problems_by_code(base: type[Problem] = Problem) -> dict[str, type[Problem]]:
+    found = {base.code: base} if "code" in vars(base) else {}
+    for subclass in base.__subclasses__():
+        found |= problems_by_code(subclass)
+    return found

@@ -1,0 +1,58 @@
+"""Answers about a picture. Sizes and coordinates are pixels of the upright picture."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from saltag.schemas.base import Output
+
+
+class ImageSize(Output):
+    width: int = Field(examples=[384])
+    height: int = Field(examples=[256])
+
+
+class ScoredLabel(Output):
+    label: str = Field(examples=["horses"])
+    confidence: float = Field(examples=[0.97])
+
+
+class Neighbor(Output):
+    id: str
+    labels: list[str] = Field(description="Empty for a negative example.", examples=[["horses"]])
+    refs: list[str] = Field(examples=[["horses/701.jpg"]])
+    distance: float = Field(examples=[0.21])
+
+
+class Box(Output):
+    x: int = Field(examples=[61])
+    y: int = Field(examples=[40])
+    width: int = Field(examples=[210])
+    height: int = Field(examples=[160])
+
+
+class FoundObject(Output):
+    label: str | None = Field(description="Null if the object is unknown.", examples=["horses"])
+    confidence: float | None = Field(examples=[0.9])
+    box: Box
+    polygon: list[tuple[int, int]] = Field(examples=[[[61, 90], [70, 62], [271, 200]]])
+
+
+class Answer(Output):
+    unknown: bool = Field(examples=[False])
+    unknown_reason: Literal["unfamiliar", "negative"] | None = None
+    familiarity: float = Field(description="From 0 (like nothing learned) to 1.", examples=[0.62])
+    image: ImageSize
+    revision: int = Field(description="Of the collection that answered.", examples=[670])
+
+
+class Classification(Answer):
+    label: str | None = Field(description="Null if the picture is unknown.", examples=["horses"])
+    confidence: float | None = Field(examples=[0.97])
+    candidates: list[ScoredLabel] = Field(description="The likeliest labels, even if unknown.")
+    neighbors: list[Neighbor] = Field(description="The nearest examples: the evidence.")
+
+
+class Annotation(Answer):
+    tags: list[ScoredLabel]
+    objects: list[FoundObject]

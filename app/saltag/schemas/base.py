@@ -1,0 +1,60 @@
+"""What all wire schemas share."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from saltag.labels import is_plain_text
+
+MAX_REF_LENGTH = 600
+COLLECTION_NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+
+
+def _plain(text: str) -> str:
+    if not is_plain_text(text):
+        raise ValueError("must not hold control characters")
+    return text
+
+
+PlainText = Annotated[str, AfterValidator(_plain)]
+CollectionName = Annotated[str, Field(pattern=COLLECTION_NAME_PATTERN)]
+ExampleId = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Ref = Annotated[str, Field(min_length=1, max_length=MAX_REF_LENGTH), AfterValidator(_plain)]
+BatchName = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_plain)]
+Strictness = Annotated[
+    float,
+    Field(ge=0, le=1, description="From 0 (always name a label) to 1 (say unknown most often)."),
+]
+
+ExampleState = Literal["labelled", "negative", "review"]
+Role = Literal["admin", "query"]
+SaliencyMethodName = Literal["tokens", "mbplus", "lps"]
+SaliencyOutput = Literal["map", "mask", "cutout"]
+
+
+class Input(BaseModel):
+    """Sent by a caller. An unknown field is refused, so that a typo never passes."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Output(BaseModel):
+    """Sent by the server. Unknown fields are ignored, so that an older SDK keeps working."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class ProblemDocument(Output):
+    """RFC 9457."""
+
+    type: str = "about:blank"
+    title: str = Field(examples=["Not Found"])
+    status: int = Field(examples=[404])
+    code: str = Field(description="Stable; for programs.", examples=["collection_not_found"])
+    detail: str = Field(
+        description="What to do; for people.", examples=["There is no collection named 'pest'."]
+    )
+
+
+class Health(Output):
+    status: Literal["ok"] = "ok"

@@ -1,0 +1,65 @@
+"""Collections and their labels."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from saltag.schemas.base import Input, Output, PlainText, Strictness
+
+
+class CollectionSettings(Input):
+    """A field that is left out keeps its value, or takes the default in a new collection."""
+
+    pipeline: PlainText | None = Field(default=None, examples=["dinov2"])
+    strictness: Strictness | None = Field(default=None, examples=[0.5])
+
+
+class Recomputation(Output):
+    """Progress towards a new pipeline, or towards a new release's recipe."""
+
+    pipeline: str = Field(examples=["siglip2"])
+    done: int = Field(examples=[120])
+    total: int = Field(examples=[670])
+    error: str | None = Field(description="What holds it up, if anything does.")
+
+
+class CollectionInfo(Output):
+    name: str = Field(examples=["pets"])
+    pipeline: str = Field(examples=["dinov2"])
+    strictness: float = Field(examples=[0.5])
+    examples: int = Field(description="Labelled, negative and waiting.", examples=[42])
+    negatives: int = Field(examples=[2])
+    waiting: int = Field(description="Examples that wait for review.", examples=[0])
+    labels: dict[str, int] = Field(examples=[{"cat": 18, "dog": 22}])
+    revision: int = Field(examples=[42])
+    settled: bool = Field(description="No refit or recomputation is due.")
+    recomputing: Recomputation | None = None
+    created_at: datetime
+
+
+class CollectionList(Output):
+    items: list[CollectionInfo]
+
+
+class LabelDeclaration(Input):
+    description: Annotated[PlainText, Field(max_length=1000)] | None = Field(
+        default=None,
+        description="What such pictures show. `siglip2` matches it instead of the name.",
+        examples=["a small wild cat with tufted ears"],
+    )
+
+
+class LabelRename(Input):
+    name: str = Field(description="If that label exists, the two merge.", examples=["lynx"])
+
+
+class LabelInfo(Output):
+    name: str = Field(examples=["lynx"])
+    examples: int = Field(examples=[12])
+    declared: bool = Field(description="A declared label stays when it has no example.")
+    description: str | None
+
+
+class LabelList(Output):
+    items: list[LabelInfo]

@@ -1,0 +1,71 @@
+"""Examples, and the batches that add them."""
+
+import hashlib
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from saltag.schemas.answers import ImageSize
+from saltag.schemas.base import ExampleId, ExampleState, Input, Output
+
+MAX_PAGE_SIZE = 1000
+
+AddOutcome = Literal["added", "duplicate", "relabelled"]
+
+
+def example_id(picture: bytes) -> str:
+    """An example's id is the SHA-256 of its file, so a caller can know it without asking."""
+    return hashlib.sha256(picture).hexdigest()
+
+
+class ExampleInfo(Output):
+    id: str = Field(description="The SHA-256 of the picture's file.")
+    state: ExampleState
+    labels: list[str] = Field(examples=[["dog"]])
+    refs: list[str] = Field(examples=[["dog/rex.jpg"]])
+    batch: str | None
+    image: ImageSize
+    media_type: str = Field(examples=["image/jpeg"])
+    created_at: datetime
+
+
+class ExamplePage(Output):
+    items: list[ExampleInfo]
+    next: str | None = Field(description="Pass it as `cursor` for the next page.")
+
+
+class ExampleIds(Input):
+    ids: list[ExampleId] = Field(max_length=MAX_PAGE_SIZE)
+
+
+class Relabelling(Input):
+    """Give exactly one of the three."""
+
+    labels: list[str] = Field(default=[], examples=[["dog"]])
+    negative: bool = False
+    review: bool = False
+
+
+class AddedExample(Output):
+    id: str
+    labels: list[str] = Field(examples=[["dog"]])
+    revision: int = Field(examples=[43])
+    outcome: AddOutcome
+    collection_created: bool
+
+
+class Deletion(Output):
+    deleted: int = Field(description="How many examples were removed.")
+    revision: int
+
+
+class BatchInfo(Output):
+    batch: str
+    added: int = Field(description="Stored examples that this batch added.")
+    relabelled: int = Field(description="Earlier examples whose labels it replaced.")
+    started_at: datetime
+
+
+class BatchList(Output):
+    items: list[BatchInfo] = Field(description="Newest first.")

@@ -1,0 +1,81 @@
+"""Importing many pictures at once."""
+
+import secrets
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, Field
+
+from saltag.errors import LabelConflict, NothingLearned, Problem
+from saltag.schemas.base import BatchName, Input, Output, PlainText
+from saltag.schemas.examples import AddOutcome
+
+
+def new_batch_name() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
+class ImportOptions(Input):
+    label: str | None = Field(default=None, description="Give every picture this label.")
+    label_level: int = Field(
+        default=1, ge=1, le=100, description="Which folder names the label: 1 is the parent."
+    )
+    negatives: list[PlainText] = Field(default=[], description="Folders of negative examples.")
+    review: bool = Field(default=False, description="Leave every picture waiting for a label.")
+    name_encoding: PlainText | None = Field(
+        default=None, description="Of the file names in an old zip, such as `cp932`."
+    )
+    replace: bool = Field(default=False, description="Relabel pictures that are already stored.")
+    batch: BatchName | None = Field(default=None, description="By default, a new name.")
+
+
+class SkippedFile(Output):
+    file: str
+    reason: str
+
+
+class ImportProgress(Output):
+    done: int
+    total: int
+
+
+class ImportReport(BaseModel):
+    """The tally of an import, kept alike by the server for a zip and by the SDK for a folder."""
+
+    batch: str
+    added: int = 0
+    duplicates: int = Field(default=0, description="Already stored, with these labels.")
+    relabelled: int = 0
+    conflicts: int = Field(default=0, description="Already stored with other labels; left alone.")
+    conflicting: list[SkippedFile] = []
+    skipped: list[SkippedFile] = []
+    notes: list[str] = []
+
+    def count(self, file: str, result: AddOutcome | Problem) -> None:
+        """Record what became of one file. A fault of the server's own is raised instead."""
+        match result:
+            case "added":
+                self.added += 1
+            case "duplicate":
+                self.duplicates += 1
+            case "relabelled":
+                self.relabelled += 1
+            case LabelConflict():
+                self.conflicts += 1
+                self.conflicting.append(SkippedFile(file=file, reason=result.detail))
+            case Problem() if result.blames_picture:
+                self.skipped.append(SkippedFile(file=file, reason=result.detail))
+            case Problem():
+                raise result
+
+    def require_something_learned(self) -> None:
+        if self.added or self.duplicates or self.relabelled:
+            return
+        failures = [*self.conflicting, *self.skipped]
+        cause = (
+            f"{len(failures)} file(s) were left out, such as {failures[0].file!r}: "
+            f"{failures[0].reason}"
+            if failures
+            else "No picture was found."
+        )
+        detail = " ".join(["Nothing was learned.", cause, *self.notes])
+        raise NothingLearned(detail, self.model_dump(exclude={"batch"}))

@@ -1,0 +1,112 @@
+"""Queries on collections, and on the log of their changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from saltag.errors import CollectionNotFound
+from saltag.storage.sql import insert_if_absent
+from saltag.storage.tables import changes, collections
+
+
+@dataclass(frozen=True)
+class Collection:
+    id: UUID
+    name: str
+    pipeline: str
+    recipe: str
+    next_pipeline: str | None
+    strictness: float
+    revision: int
+    created_at: datetime
+
+
+# Statements that run for every picture are built once.
+_BY_NAME = select(collections).where(collections.c.name == bindparam("name"))
+_BY_NAME_LOCKED = _BY_NAME.with_for_update(key_share=True)
+_UPDATE = update(collections).where(collections.c.id == bindparam("target"))
+_LOG = insert(changes)
+
+
+def find(connection: Connection, name: str, *, lock: bool = False) -> Collection | None:
+    """With `lock`, other writers to this collection wait until the transaction ends."""
+    row = connection.execute(_BY_NAME_LOCKED if lock else _BY_NAME, {"name": name}).first()
+    return Collection(**row._mapping) if row else None
+
+
+def get(connection: Connection, name: str, *, lock: bool = False) -> Collection:
+    collection = find(connection, name, lock=lock)
+    if collection is None:
+        raise CollectionNotFound(
+            f"There is no collection named {name!r}. Check the name, or add an example to make it."
+        )
+    return collection
+
+
+def list_all(connection: Connection) -> list[Collection]:
+    rows = connection.execute(select(collections).order_by(collections.c.name))
+    return [Collection(**row._mapping) for row in rows]
+
+
+def lock_or_create(
+    connection: Connection, name: str, *, pipeline: str, recipe: str, strictness: float
+) -> tuple[Collection, bool]:
+    """The locked collection, and whether this call made it."""
+    new_id = uuid4()
+    # Another server may create or delete it between any two of these statements.
+    while (collection := find(connection, name, lock=True)) is None:
+        connection.execute(
+            insert_if_absent(connection, collections).values(
+                id=new_id,
+                name=name,
+                pipeline=pipeline,
+                recipe=recipe,
+                strictness=strictness,
+                revision=0,
+            )
+        )
+    return collection, collection.id == new_id
+
+
+def save(connection: Connection, collection: Collection) -> Collection:
+    """Store a locked collection's changed settings, as a new revision."""
+    saved = replace(collection, revision=collection.revision + 1)
+    connection.execute(_UPDATE, {"target": saved.id, **vars(saved)})
+    return saved
+
+
+def remove(connection: Connection, collection: Collection) -> None:
+    connection.execute(delete(collections).where(collections.c.id == collection.id))
+
+
+def log_change(
+    connection: Connection,
+    collection: Collection,
+    example_ids: Sequence[str] = (),
+    *,
+    declared_labels: bool = False,
+) -> int:
+    """Raise a locked collection's revision, and note what indexes must read again."""
+    revision = collection.revision + 1
+    connection.execute(_UPDATE, {"target": collection.id, "revision": revision})
+    touched = [*example_ids, None] if declared_labels else example_ids
+    if touched:
+        entry = {"collection_id": collection.id, "revision": revision}
+        connection.execute(_LOG, [{**entry, "example_id": example_id} for example_id in touched])
+    return revision
+
+
+_CHANGED = select(changes.c.example_id).where(
+    changes.c.collection_id == bindparam("collection_id"), changes.c.revision > bindparam("since")
+)
+
+
+def changed_since(
+    connection: Connection, collection: Collection, revision: int
+) -> tuple[list[str], bool]:
+    """The examples touched after `revision`, and whether the declared labels were."""
+    touched = set(connection.scalars(_CHANGED, {"collection_id": collection.id, "since": revision}))
+    return sorted(touched - {None}), None in touched

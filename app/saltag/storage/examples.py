@@ -1,0 +1,197 @@
+"""Queries on examples and their original bytes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+
+from saltag.errors import ExampleNotFound
+from saltag.schemas.base import ExampleState
+from saltag.storage import labels as label_queries
+from saltag.storage.collections import Collection
+from saltag.storage.sql import chunks, insert_if_absent
+from saltag.storage.tables import example_labels, examples, originals, refs
+
+
+@dataclass(frozen=True)
+class Example:
+    pk: int
+    id: str
+    state: ExampleState
+    batch: str | None
+    width: int
+    height: int
+    media_type: str
+    created_at: datetime
+    labels: list[str]
+    refs: list[str]
+
+
+_COLUMNS = [column for column in examples.c if column.name != "collection_id"]
+_IN_COLLECTION = examples.c.collection_id == bindparam("collection_id")
+_HAS_ID = examples.c.id.in_(bindparam("ids", expanding=True))
+_BY_IDS = select(*_COLUMNS).where(_IN_COLLECTION, _HAS_ID)
+_REFS_BY_PK = select(refs.c.example_pk, refs.c.ref).where(
+    refs.c.example_pk.in_(bindparam("pks", expanding=True))
+)
+_REFS_BY_ID = select(examples.c.id, refs.c.ref).join(refs).where(_IN_COLLECTION, _HAS_ID)
+_INSERT = insert(examples).returning(examples.c.pk)
+_INSERT_ORIGINAL = insert(originals)
+
+
+def find_many(connection: Connection, collection: Collection, ids: Sequence[str]) -> list[Example]:
+    parameters = {"collection_id": collection.id}
+    return [
+        example
+        for chunk in chunks(ids)
+        for example in _complete(
+            connection, connection.execute(_BY_IDS, {**parameters, "ids": chunk}).all()
+        )
+    ]
+
+
+def find(connection: Connection, collection: Collection, example_id: str) -> Example | None:
+    return next(iter(find_many(connection, collection, [example_id])), None)
+
+
+def get(connection: Connection, collection: Collection, example_id: str) -> Example:
+    example = find(connection, collection, example_id)
+    if example is None:
+        raise ExampleNotFound(f"Collection {collection.name!r} has no example {example_id!r}.")
+    return example
+
+
+def page(
+    connection: Connection,
+    collection: Collection,
+    *,
+    limit: int,
+    after: int = 0,
+    state: ExampleState | None = None,
+    label_pk: int | None = None,
+    ref: str | None = None,
+    batch: str | None = None,
+) -> list[Example]:
+    """Oldest first, starting past the example whose `pk` is `after`."""
+    query = select(*_COLUMNS).where(examples.c.collection_id == collection.id)
+    if state is not None:
+        query = query.where(examples.c.state == state)
+    if batch is not None:
+        query = query.where(examples.c.batch == batch)
+    if label_pk is not None:
+        query = query.join(example_labels).where(example_labels.c.label_pk == label_pk)
+    if ref is not None:
+        query = query.where(examples.c.pk.in_(select(refs.c.example_pk).where(refs.c.ref == ref)))
+    query = query.where(examples.c.pk > after).order_by(examples.c.pk).limit(limit)
+    return _complete(connection, connection.execute(query).all())
+
+
+def _complete(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Example]:
+    if not rows:
+        return []
+    pks = [row.pk for row in rows]
+    labels_of = label_queries.names_by_example(connection, pks)
+    refs_of = defaultdict(list)
+    for pk, ref in connection.execute(_REFS_BY_PK, {"pks": pks}):
+        refs_of[pk].append(ref)
+    return [
+        Example(**row._mapping, labels=labels_of[row.pk], refs=sorted(refs_of[row.pk]))
+        for row in rows
+    ]
+
+
+def refs_by_id(
+    connection: Connection, collection: Collection, ids: Sequence[str]
+) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {example_id: [] for example_id in ids}
+    rows = connection.execute(_REFS_BY_ID, {"collection_id": collection.id, "ids": ids})
+    for example_id, ref in sorted(map(tuple, rows)):
+        found[example_id].append(ref)
+    return found
+
+
+def count_by_state(connection: Connection, collection: Collection) -> dict[ExampleState, int]:
+    rows = connection.execute(
+        select(examples.c.state, func.count())
+        .where(examples.c.collection_id == collection.id)
+        .group_by(examples.c.state)
+    )
+    return {"labelled": 0, "negative": 0, "review": 0} | {state: count for state, count in rows}
+
+
+def add(
+    connection: Connection,
+    collection: Collection,
+    example_id: str,
+    *,
+    state: ExampleState,
+    batch: str | None,
+    size: tuple[int, int],
+    media_type: str,
+    data: bytes,
+    thumbnail: bytes,
+) -> int:
+    """Store a picture, and return its `pk`."""
+    pk: int = connection.execute(
+        _INSERT,
+        {
+            "collection_id": collection.id,
+            "id": example_id,
+            "state": state,
+            "batch": batch,
+            "width": size[0],
+            "height": size[1],
+            "media_type": media_type,
+        },
+    ).scalar_one()
+    connection.execute(_INSERT_ORIGINAL, {"example_pk": pk, "data": data, "thumbnail": thumbnail})
+    return pk
+
+
+def set_state(connection: Connection, pks: Sequence[int], state: ExampleState) -> None:
+    for chunk in chunks(pks):
+        connection.execute(update(examples).where(examples.c.pk.in_(chunk)).values(state=state))
+
+
+def remove(connection: Connection, collection: Collection, ids: Sequence[str]) -> None:
+    for chunk in chunks(ids):
+        connection.execute(
+            delete(examples).where(_IN_COLLECTION, _HAS_ID),
+            {"collection_id": collection.id, "ids": chunk},
+        )
+    label_queries.prune(connection, collection)
+
+
+def original(connection: Connection, pk: int) -> bytes | None:
+    return connection.scalar(select(originals.c.data).where(originals.c.example_pk == pk))
+
+
+def thumbnail(connection: Connection, pk: int) -> bytes | None:
+    return connection.scalar(select(originals.c.thumbnail).where(originals.c.example_pk == pk))
+
+
+def add_refs(connection: Connection, pk: int, names: Sequence[str], batch: str | None) -> None:
+    if names:
+        connection.execute(
+            insert_if_absent(connection, refs),
+            [{"example_pk": pk, "ref": name, "batch": batch} for name in names],
+        )
+
+
+def remove_ref(connection: Connection, collection: Collection, ref: str) -> list[str] | None:
+    """Take `ref` off its examples. Returns those left with no ref, or None if none had it."""
+    holders = connection.execute(
+        select(examples.c.pk, examples.c.id)
+        .join(refs)
+        .where(examples.c.collection_id == collection.id, refs.c.ref == ref)
+    ).all()
+    if not holders:
+        return None
+    still_named: set[int] = set()
+    for chunk in chunks([holder.pk for holder in holders]):
+        connection.execute(delete(refs).where(refs.c.example_pk.in_(chunk), refs.c.ref == ref))
+        still_named.update(connection.scalars(_REFS_BY_PK, {"pks": chunk}))
+    return [holder.id for holder in holders if holder.pk not in still_named]

@@ -1,0 +1,54 @@
+"""Queries on API keys, of which only hashes are stored."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from saltag.schemas.base import Role
+from saltag.storage.tables import keys
+
+
+@dataclass(frozen=True)
+class Key:
+    id: str
+    role: Role
+    name: str
+    collection: str | None
+    created_at: datetime
+
+
+_COLUMNS = (keys.c.id, keys.c.role, keys.c.name, keys.c.collection, keys.c.created_at)
+_BY_HASH = select(*_COLUMNS).where(keys.c.hash == bindparam("hash"))
+
+
+def find(connection: Connection, key_hash: str) -> Key | None:
+    row = connection.execute(_BY_HASH, {"hash": key_hash}).first()
+    return Key(*row) if row else None
+
+
+def list_all(connection: Connection) -> list[Key]:
+    return [Key(*row) for row in connection.execute(select(*_COLUMNS).order_by(keys.c.created_at))]
+
+
+def add(
+    connection: Connection,
+    key_id: str,
+    key_hash: str,
+    *,
+    role: Role,
+    name: str,
+    collection: str | None,
+) -> Key:
+    statement = insert(keys).values(
+        id=key_id, hash=key_hash, role=role, name=name, collection=collection
+    )
+    return Key(*connection.execute(statement.returning(*_COLUMNS)).one())
+
+
+def remove(connection: Connection, key_id: str) -> bool:
+    return connection.execute(delete(keys).where(keys.c.id == key_id)).rowcount > 0
+
+
+def remove_tied_to(connection: Connection, collection_name: str) -> None:
+    connection.execute(delete(keys).where(keys.c.collection == collection_name))

@@ -1,0 +1,30 @@
+"""Brings a database up to this release's schema."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+
+from saltag.errors import SetupError
+from saltag.storage.database import Database
+
+_IN_WHEEL = Path(__file__).with_name("migrations")
+_IN_CHECKOUT = Path(__file__).parents[3] / "alembic"
+
+
+def migrate(database: Database) -> None:
+    """Safe to run from several servers at once: one migrates while the others wait."""
+    config = Config()
+    scripts = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CHECKOUT
+    config.set_main_option("script_location", str(scripts).replace("%", "%%"))
+    with database.write() as connection:
+        database.lock_schema(connection)
+        config.attributes["connection"] = connection
+        try:
+            command.upgrade(config, "head")
+        except CommandError as error:
+            raise SetupError(
+                f"This database belongs to a newer Saltag or to another program ({error}). "
+                "Upgrade Saltag, or give it a database of its own."
+            ) from error

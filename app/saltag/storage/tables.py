@@ -1,0 +1,173 @@
+"""The schema. Alembic creates it; a test keeps the two alike.
+
+A `pk` is a row number that never leaves the database layer, except inside a paging cursor.
+"""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    Uuid,
+)
+
+# SQLite numbers rows by itself only in a column of type INTEGER, which is 64 bits there.
+RowNumber = BigInteger().with_variant(Integer, "sqlite")
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite forgets time zones, and Postgres answers in the connection's."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        if value is None:
+            return None
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+def _created_at() -> Column[datetime]:
+    return Column("created_at", UtcTime, nullable=False, default=lambda: datetime.now(UTC))
+
+
+def _part_of(target: str) -> ForeignKey:
+    return ForeignKey(target, ondelete="CASCADE")
+
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+collections = Table(
+    "collections",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("pipeline", Text, nullable=False),
+    # Every example has a vector of this recipe, unless a newer release is recomputing them.
+    Column("recipe", Text, nullable=False),
+    Column("next_pipeline", Text),
+    Column("strictness", Double, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    _created_at(),
+)
+
+examples = Table(
+    "examples",
+    metadata,
+    Column("pk", RowNumber, primary_key=True),
+    Column("collection_id", Uuid, _part_of("collections.id"), nullable=False),
+    Column("id", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("batch", Text),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
+    Column("media_type", Text, nullable=False),
+    _created_at(),
+    UniqueConstraint("collection_id", "id"),
+    Index(None, "collection_id", "pk"),
+    Index(None, "collection_id", "state", "pk"),
+    Index(None, "collection_id", "batch", "pk"),
+    sqlite_autoincrement=True,
+)
+
+originals = Table(
+    "originals",
+    metadata,
+    Column("example_pk", RowNumber, _part_of("examples.pk"), primary_key=True),
+    Column("thumbnail", LargeBinary, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("example_pk", RowNumber, _part_of("examples.pk"), primary_key=True),
+    Column("recipe", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+refs = Table(
+    "refs",
+    metadata,
+    Column("example_pk", RowNumber, _part_of("examples.pk"), primary_key=True),
+    Column("ref", Text, primary_key=True, index=True),
+    Column("batch", Text, index=True),
+)
+
+labels = Table(
+    "labels",
+    metadata,
+    Column("pk", RowNumber, primary_key=True),
+    Column("collection_id", Uuid, _part_of("collections.id"), nullable=False),
+    Column("name", Text, nullable=False),
+    Column("folded", Text, nullable=False),
+    Column("declared", Boolean, nullable=False, default=False),
+    Column("description", Text),
+    Column("word_recipe", Text),
+    Column("word_vector", LargeBinary),
+    UniqueConstraint("collection_id", "folded"),
+)
+
+example_labels = Table(
+    "example_labels",
+    metadata,
+    Column("example_pk", RowNumber, _part_of("examples.pk"), primary_key=True),
+    Column("label_pk", RowNumber, _part_of("labels.pk"), primary_key=True),
+    Column("position", Integer, nullable=False),
+    Index(None, "label_pk", "example_pk"),
+)
+
+# What an example was before a batch relabelled it, so that undoing the batch can restore it.
+replaced = Table(
+    "replaced",
+    metadata,
+    Column("example_pk", RowNumber, _part_of("examples.pk"), primary_key=True),
+    Column("batch", Text, nullable=False, index=True),
+    Column("state", Text, nullable=False),
+    Column("labels", JSON, nullable=False),
+    _created_at(),
+)
+
+# Which examples each revision touched. An index that is behind reads those again.
+changes = Table(
+    "changes",
+    metadata,
+    Column("pk", RowNumber, primary_key=True),
+    Column("collection_id", Uuid, _part_of("collections.id"), nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    # Null when the declared labels changed.
+    Column("example_id", Text),
+    Index(None, "collection_id", "revision"),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("hash", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("collection", Text),
+    _created_at(),
+)

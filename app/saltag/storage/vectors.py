@@ -1,0 +1,90 @@
+"""Queries on vectors, which are keyed by example and recipe."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, exists, func, select
+
+from saltag.storage import labels
+from saltag.storage.collections import Collection
+from saltag.storage.sql import CHUNK_SIZE, insert_if_absent
+from saltag.storage.tables import examples, vectors
+
+
+class StoredVector(NamedTuple):
+    example_pk: int
+    example_id: str
+    labels: list[str]
+    data: bytes
+
+
+_OF_COLLECTION = (
+    select(examples.c.pk, examples.c.id, vectors.c.data)
+    .join(vectors)
+    .where(
+        examples.c.collection_id == bindparam("collection_id"),
+        vectors.c.recipe == bindparam("recipe"),
+    )
+)
+_TAUGHT = _OF_COLLECTION.where(examples.c.state != "review")
+_TAUGHT_BY_ID = _TAUGHT.where(examples.c.id.in_(bindparam("ids", expanding=True)))
+_TAUGHT_PAGE = (
+    _TAUGHT.where(examples.c.pk > bindparam("after")).order_by(examples.c.pk).limit(CHUNK_SIZE)
+)
+
+
+def taught_page(connection: Connection, collection: Collection, after: int) -> list[StoredVector]:
+    """Labelled and negative examples, starting past the one whose `pk` is `after`."""
+    parameters = {"collection_id": collection.id, "recipe": collection.recipe, "after": after}
+    return _with_labels(connection, connection.execute(_TAUGHT_PAGE, parameters).tuples().all())
+
+
+def taught_among(
+    connection: Connection, collection: Collection, ids: Sequence[str]
+) -> list[StoredVector]:
+    parameters = {"collection_id": collection.id, "recipe": collection.recipe, "ids": ids}
+    return _with_labels(connection, connection.execute(_TAUGHT_BY_ID, parameters).tuples().all())
+
+
+def _with_labels(
+    connection: Connection, rows: Sequence[tuple[int, str, bytes]]
+) -> list[StoredVector]:
+    names = labels.names_by_example(connection, [pk for pk, _, _ in rows])
+    return [StoredVector(pk, example_id, names[pk], data) for pk, example_id, data in rows]
+
+
+def store(connection: Connection, example_pk: int, recipe: str, data: bytes) -> None:
+    connection.execute(
+        insert_if_absent(connection, vectors),
+        {"example_pk": example_pk, "recipe": recipe, "data": data},
+    )
+
+
+def lacking(
+    connection: Connection, collection: Collection, recipe: str, *, limit: int, after: int = 0
+) -> list[tuple[int, str]]:
+    """The `pk` and id of examples that have no vector of this recipe yet."""
+    has_vector = exists().where(vectors.c.example_pk == examples.c.pk, vectors.c.recipe == recipe)
+    query = (
+        select(examples.c.pk, examples.c.id)
+        .where(examples.c.collection_id == collection.id, examples.c.pk > after, ~has_vector)
+        .order_by(examples.c.pk)
+        .limit(limit)
+    )
+    return [(pk, example_id) for pk, example_id in connection.execute(query)]
+
+
+def count(connection: Connection, collection: Collection, recipe: str) -> int:
+    query = (
+        select(func.count())
+        .select_from(vectors.join(examples))
+        .where(examples.c.collection_id == collection.id, vectors.c.recipe == recipe)
+    )
+    return connection.execute(query).scalar_one()
+
+
+def keep_only(connection: Connection, collection: Collection, recipe: str) -> None:
+    members = select(examples.c.pk).where(examples.c.collection_id == collection.id)
+    connection.execute(
+        delete(vectors).where(vectors.c.example_pk.in_(members), vectors.c.recipe != recipe)
+    )
