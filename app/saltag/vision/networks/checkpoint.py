@@ -1,0 +1,30 @@
+"""A publisher's safetensors file, read one layer at a time."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import safe_open
+
+from saltag.vision.networks.weights import Affine, Array
+
+
+class Checkpoint:
+    def __init__(self, path: Path) -> None:
+        self._file: Any = safe_open(path, framework="numpy")
+
+    def array(self, name: str) -> Array:
+        # Folding in double precision gives every machine the same integers.
+        return np.asarray(self._file.get_tensor(name), dtype=np.float64)
+
+    def linear(self, name: str) -> Affine:
+        return Affine(self.array(f"{name}.weight").T, self.array(f"{name}.bias"))
+
+    def norm(self, name: str) -> Affine:
+        """A layer norm's gain and shift."""
+        return Affine(np.diag(self.array(f"{name}.weight")), self.array(f"{name}.bias"))
+
+    def patch_projection(self, name: str) -> Affine:
+        """A convolution over whole patches, as a map from (row, column, channel) order."""
+        kernels = self.array(f"{name}.weight").transpose(2, 3, 1, 0)
+        return Affine(kernels.reshape(-1, kernels.shape[-1]), self.array(f"{name}.bias"))

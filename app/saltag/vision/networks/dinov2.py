@@ -1,0 +1,67 @@
+"""DINOv2-small (Oquab et al., 2023): a token for the picture and one for each patch."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saltag.vision.networks.models import GRAPH_FILE, Download, Model
+from saltag.vision.networks.patches import cut_patches
+from saltag.vision.networks.runtime import Networks
+from saltag.vision.types import Pixels, Vector
+
+WIDTH = 384
+PATCH_SIDE = 14
+GRID = (16, 16)
+
+_WEIGHTS = Download(
+    "model.safetensors",
+    size=88_249_960,
+    sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+)
+
+
+def _prepare(originals: Path, prepared: Path) -> None:
+    from saltag.vision.networks.dinov2_graph import build
+
+    build(originals / _WEIGHTS.saved_as).save(prepared / GRAPH_FILE)
+
+
+DINOV2 = Model(
+    name="dinov2-small",
+    build=1,
+    repository="facebook/dinov2-small",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    downloads=(_WEIGHTS,),
+    prepare=_prepare,
+)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    class_token: Vector
+    """(384,), after the final norm."""
+    patches: NDArray[np.float32]
+    """(rows, columns, 384), after the final norm. The grid covers the whole picture."""
+    streams: list[NDArray[np.float32]]
+
+    def layer(self, number: int) -> tuple[Vector, NDArray[np.float32]]:
+        """The class token and patch grid after block `number`, from 1 to 12, with no norm."""
+        tokens = self.streams[number - 1][0] @ _rotation()
+        return tokens[0], tokens[1:].reshape(self.patches.shape)
+
+
+@cache
+def _rotation() -> NDArray[np.float32]:
+    from saltag.vision.networks.weights import mixing_rotation
+
+    return mixing_rotation(WIDTH).astype(np.float32)
+
+
+def embed(pixels: Pixels, networks: Networks, grid: tuple[int, int] = GRID) -> Tokens:
+    """One pass over the whole picture, stretched to a grid of (rows, columns) patches."""
+    patches = cut_patches(pixels, grid, PATCH_SIDE)
+    *streams, final = networks.run(DINOV2, patches=patches, grid=np.array(grid, np.int64))
+    return Tokens(final[0, 0], final[0, 1:].reshape(*grid, WIDTH), streams)

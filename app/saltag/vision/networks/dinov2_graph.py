@@ -1,0 +1,63 @@
+"""DINOv2-small's graph, from the publisher's weights."""
+
+from pathlib import Path
+
+import numpy as np
+from onnx import TensorProto
+
+from saltag.vision.networks.checkpoint import Checkpoint
+from saltag.vision.networks.dinov2 import PATCH_SIDE, WIDTH
+from saltag.vision.networks.graph import Graph, Value
+from saltag.vision.networks.transformer import Block, Transformer
+from saltag.vision.networks.weights import Affine
+
+BLOCKS, HEADS = 12, 6
+TRAINED_GRID = 37
+CHANNEL_MEAN = np.array([0.485, 0.456, 0.406])
+CHANNEL_DEVIATION = np.array([0.229, 0.224, 0.225])
+
+
+def build(weights: Path) -> Graph:
+    checkpoint, graph = Checkpoint(weights), Graph()
+    transformer = Transformer(graph, WIDTH, HEADS)
+    stream = _embed(transformer, checkpoint)
+    for index in range(BLOCKS):
+        stream = transformer.block(stream, _block(checkpoint, f"encoder.layer.{index}"))
+        graph.output(stream)
+    graph.output(transformer.read_out(stream, checkpoint.norm("layernorm")))
+    return graph
+
+
+def _embed(transformer: Transformer, checkpoint: Checkpoint) -> Value:
+    graph, rotation = transformer.graph, transformer.rotation
+    patches = graph.input("patches", [1, "patches", PATCH_SIDE**2 * 3])
+    grid = graph.input("grid", [2], TensorProto.INT64)
+    mean, deviation = (np.tile(v, PATCH_SIDE**2) for v in (CHANNEL_MEAN, CHANNEL_DEVIATION))
+    standardise = Affine(np.diag(1 / (255 * deviation)), -mean / deviation)
+    projection = checkpoint.patch_projection("embeddings.patch_embeddings.projection")
+    tokens = graph.affine(patches, projection.after(standardise).then(rotation))
+    positions = checkpoint.array("embeddings.position_embeddings")[0] @ rotation
+    trained = positions[1:].T.reshape(1, WIDTH, TRAINED_GRID, TRAINED_GRID)
+    size = graph.op("Concat", np.array([1, WIDTH]), grid, axis=0)
+    resized = graph.op("Resize", trained, "", "", size, mode="cubic")
+    resized = graph.op("Reshape", resized, np.array([1, WIDTH, -1]))
+    tokens = graph.op("Add", tokens, graph.op("Transpose", resized, perm=[0, 2, 1]))
+    class_token = checkpoint.array("embeddings.cls_token") @ rotation + positions[0]
+    return graph.op("Concat", class_token, tokens, axis=1)
+
+
+def _block(checkpoint: Checkpoint, name: str) -> Block:
+    return Block(
+        attention_norm=checkpoint.norm(f"{name}.norm1"),
+        query=checkpoint.linear(f"{name}.attention.attention.query"),
+        key=checkpoint.linear(f"{name}.attention.attention.key"),
+        value=checkpoint.linear(f"{name}.attention.attention.value"),
+        attention_output=checkpoint.linear(f"{name}.attention.output.dense").scaled(
+            checkpoint.array(f"{name}.layer_scale1.lambda1")
+        ),
+        mlp_norm=checkpoint.norm(f"{name}.norm2"),
+        expand=checkpoint.linear(f"{name}.mlp.fc1"),
+        contract=checkpoint.linear(f"{name}.mlp.fc2").scaled(
+            checkpoint.array(f"{name}.layer_scale2.lambda1")
+        ),
+    )

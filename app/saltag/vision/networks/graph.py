@@ -1,0 +1,74 @@
+"""Writing an ONNX graph one operation at a time."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from saltag.vision.networks.weights import Affine, quantize
+
+MICROSOFT = "com.microsoft"
+"""The domain of onnxruntime's fused operators."""
+
+Value = str
+"""The name of a tensor in the graph."""
+
+
+class Graph:
+    def __init__(self) -> None:
+        self._model = helper.make_model(
+            helper.make_graph([], "saltag", [], []),
+            opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(MICROSOFT, 1)],
+            ir_version=10,
+        )
+        self._graph = self._model.graph
+
+    def input(self, name: str, shape: list[int | str], kind: int = TensorProto.FLOAT) -> Value:
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def output(self, value: Value) -> None:
+        self._graph.output.append(helper.make_tensor_value_info(value, TensorProto.FLOAT, None))
+
+    def op(self, kind: str, *inputs: Value | NDArray[Any], **attributes: Any) -> Value:
+        """Add an operation. Arrays among its inputs become constants."""
+        return self._node(kind, inputs, 1, attributes)[0]
+
+    def split(self, value: Value, parts: int) -> list[Value]:
+        return self._node("Split", (value,), parts, {"axis": -1, "num_outputs": parts})
+
+    def affine(self, value: Value, affine: Affine) -> Value:
+        return self.op("Add", self.op("MatMul", value, affine.weight), affine.bias)
+
+    def int8_affine(self, value: Value, affine: Affine) -> Value:
+        """With a scale for each column of weights, and one for all of `value`, found as it runs."""
+        integers, scale = quantize(affine.weight)
+        return self.op(
+            "DynamicQuantizeMatMul", value, integers, scale, "", affine.bias, domain=MICROSOFT
+        )
+
+    def save(self, path: Path) -> None:
+        onnx.save(self._model, path)
+
+    def _node(
+        self,
+        kind: str,
+        inputs: tuple[Value | NDArray[Any], ...],
+        outputs: int,
+        attributes: dict[str, Any],
+    ) -> list[Value]:
+        name = f"{kind}_{len(self._graph.node)}"
+        sources = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        results = [f"{name}_{index}" for index in range(outputs)]
+        self._graph.node.append(helper.make_node(kind, sources, results, name, **attributes))
+        return results
+
+    def _constant(self, array: NDArray[Any]) -> Value:
+        name = f"constant_{len(self._graph.initializer)}"
+        if array.dtype == np.float64:
+            array = array.astype(np.float32)
+        self._graph.initializer.append(numpy_helper.from_array(array, name))
+        return name

@@ -1,0 +1,87 @@
+"""The one place that makes onnxruntime sessions."""
+
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saltag.errors import ModelUnavailable
+from saltag.vision.networks.models import GRAPH_FILE, Model
+
+logger = logging.getLogger(__name__)
+
+CPU = "CPUExecutionProvider"
+
+Part = TypeVar("Part")
+
+
+def check_provider(provider: str) -> None:
+    """Refuse a provider that the installed onnxruntime lacks."""
+    import onnxruntime
+
+    available = onnxruntime.get_available_providers()
+    if provider not in available:
+        raise ModelUnavailable(
+            f"The installed onnxruntime has no {provider}. Choose one of {', '.join(available)}, "
+            "or install the onnxruntime package made for your hardware, such as onnxruntime-gpu."
+        )
+
+
+class Networks:
+    """The prepared models of a folder, each loaded once, when first used. It never downloads."""
+
+    def __init__(self, directory: Path, threads: int = 1, provider: str = CPU) -> None:
+        self.directory = Path(directory)
+        self.threads = threads
+        self.provider = provider
+        self._loaded: dict[Path, object] = {}
+        self._lock = threading.Lock()
+
+    def run(self, model: Model, **inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
+        """One pass, giving the graph's outputs in order."""
+        session = self.load(model, GRAPH_FILE, self._open_session)
+        return cast(list[NDArray[np.float32]], session.run(None, inputs))
+
+    def load(self, model: Model, file: str, read: Callable[[Path], Part]) -> Part:
+        """What `read` makes of one of the model's files, kept for later calls."""
+        path = model.folder(self.directory) / file
+        with self._lock:
+            if path not in self._loaded:
+                if not path.is_file():
+                    raise ModelUnavailable(
+                        f"The model {model.name} is not prepared: {path} is missing. "
+                        "Run `saltag models fetch`."
+                    )
+                self._loaded[path] = read(path)
+            return cast(Part, self._loaded[path])
+
+    def _open_session(self, path: Path) -> Any:
+        import onnxruntime
+        from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidProtobuf
+
+        check_provider(self.provider)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self.threads
+        options.inter_op_num_threads = 1
+        # A thread that spins while it waits takes its core from the other workers.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            session = onnxruntime.InferenceSession(
+                path, options, providers=[self.provider], enable_fallback=False
+            )
+        except (Fail, InvalidProtobuf) as error:
+            raise ModelUnavailable(
+                f"{path} cannot be loaded: {error} "
+                "If it is damaged, delete its folder and run `saltag models fetch`."
+            ) from error
+        if self.provider not in session.get_providers():
+            raise ModelUnavailable(
+                f"{self.provider} is installed but did not start. "
+                f"Check its drivers and libraries, or use {CPU}."
+            )
+        logger.info("Loaded %s on %s, %d threads", path.parent.name, self.provider, self.threads)
+        return session
