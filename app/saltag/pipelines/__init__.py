@@ -1,0 +1,1 @@
+"""One module for each pipeline: which saliency, which vector and which vote."""

@@ -1,0 +1,13 @@
+"""The pipelines, by the names that the API takes."""
+
+from saltag.pipelines import dinov2
+from saltag.pipelines.base import Pipeline
+
+DEFAULT_PIPELINE = dinov2.PIPELINE.name
+
+PIPELINES: dict[str, Pipeline] = {
+    pipeline.name: pipeline
+    for pipeline in [
+        dinov2.PIPELINE,
+    ]
+}

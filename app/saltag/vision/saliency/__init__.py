@@ -1,0 +1,1 @@
+"""Ways to tell the objects of a picture from its background."""
