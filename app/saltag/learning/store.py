@@ -1,0 +1,81 @@
+"""The examples of one collection, as they were given."""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from saltag.learning.method import Labels, Points
+
+Record = tuple[str, Labels, bytes]
+"""Id, labels and packed vector. The garbage collector skips plain tuples, but not named ones."""
+
+_OVERHEAD_BYTES = 280
+"""What Python spends on a record besides its vector."""
+
+
+class Store:
+    """Records by id. Each vector is an allocation of its own, so adding one copies no other
+    and deleting one frees it.
+
+    The records are sharded by the start of their id: growing or sorting a single table of a
+    million would hold the GIL for up to a second.
+    """
+
+    def __init__(self, dimensions: int, dtype: type[np.floating]) -> None:
+        self._dimensions = dimensions
+        self._dtype = np.dtype(dtype)
+        self._shards: dict[str, dict[str, Record]] = {}
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, example_id: str) -> Record:
+        return self._shards[example_id[:2]][example_id]
+
+    @property
+    def nbytes(self) -> int:
+        return self._count * (self._dimensions * self._dtype.itemsize + _OVERHEAD_BYTES)
+
+    def put(self, record: Record) -> bool:
+        """Add or replace a record; true if that changed anything."""
+        example_id = record[0]
+        shard = self._shards.setdefault(example_id[:2], {})
+        previous = shard.get(example_id)
+        shard[example_id] = record
+        self._count += previous is None
+        return record != previous
+
+    def remove(self, example_id: str) -> bool:
+        """True if the record was there."""
+        found = self._shards.get(example_id[:2], {}).pop(example_id, None) is not None
+        self._count -= found
+        return found
+
+    def in_order(self) -> Iterator[Record]:
+        """By id. Other threads may write meanwhile; their changes may or may not show."""
+        for _, shard in sorted(self._shards.copy().items()):
+            yield from sorted(shard.copy().values())
+
+    def pack(self, vector: NDArray[np.floating]) -> bytes:
+        stored = np.asarray(vector, self._dtype)
+        if stored.shape != (self._dimensions,):
+            raise ValueError(
+                f"Expected a vector of shape ({self._dimensions},), got {stored.shape}."
+            )
+        if not np.isfinite(stored).all():
+            raise ValueError("A vector holds a value that is not finite.")
+        return stored.tobytes()
+
+    def unpack(self, packed: Sequence[bytes]) -> Points:
+        """At least one packed vector, as rows."""
+        rows = np.frombuffer(b"".join(packed), self._dtype).reshape(-1, self._dimensions)
+        if self._dtype == np.float16:
+            # OpenCV widens half precision with the processor's own instruction, numpy 12x slower.
+            return np.asarray(cv2.multiply(rows, 1.0, dtype=cv2.CV_32F), np.float32)
+        return rows.astype(np.float32)
+
+    def vectors(self, records: Sequence[Record]) -> Points:
+        return self.unpack([packed for _, _, packed in records])
