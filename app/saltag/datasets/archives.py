@@ -1,0 +1,169 @@
+"""Listing the files in a zip. Entries are only ever read into memory, never unpacked to disk."""
+
+import io
+import stat
+import struct
+import threading
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO
+
+from saltag.datasets.listing import File, Listing, Parts, decode_name, is_litter, shown
+from saltag.datasets.model import Limits, Skipped
+from saltag.errors import ArchiveTooLarge, InvalidDataset
+
+_MAX_PATH_LENGTH = 1000
+_MAX_PATH_DEPTH = 40
+_ENCRYPTED_FLAG = 0x1
+_UTF8_FLAG = 0x800
+_UNICODE_PATH_FIELD = 0x7075
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    EOFError,
+    NotImplementedError,
+    OSError,
+    OverflowError,
+    ValueError,
+)
+
+
+def list_archive(stream: IO[bytes], name_encoding: str | None, limits: Limits) -> Listing:
+    archive = _Archive(stream, limits)
+    listing = Listing()
+    for info in archive.entries:
+        name = _name(info, name_encoding).replace("\\", "/")
+        parts = tuple(part for part in name.split("/") if part not in ("", "."))
+        if name.endswith("/") or not parts or any(is_litter(p) for p in parts if p != ".."):
+            continue
+        if fault := _fault(info, parts):
+            listing.skipped.append(Skipped(shown(parts)[:_MAX_PATH_LENGTH], fault))
+        else:
+            opener = partial(archive.open, info)
+            listing.files.append(File(parts, info.file_size, limits.max_file_bytes, opener))
+    return listing
+
+
+def _fault(info: zipfile.ZipInfo, parts: Parts) -> str | None:
+    if ".." in parts:
+        return "Its path leads out of the zip."
+    if len(parts) > _MAX_PATH_DEPTH or len("/".join(parts)) > _MAX_PATH_LENGTH:
+        return f"Its path has over {_MAX_PATH_LENGTH} characters or {_MAX_PATH_DEPTH} levels."
+    if stat.S_ISLNK(info.external_attr >> 16):
+        return "It is a link. Zip the file that it points to."
+    return None
+
+
+def _name(info: zipfile.ZipInfo, name_encoding: str | None) -> str:
+    if info.flag_bits & _UTF8_FLAG:
+        return unicodedata.normalize("NFC", info.orig_filename)
+    # macOS and Linux write UTF-8 without saying so, and zipfile then reads it as cp437.
+    raw = info.orig_filename.encode("cp437")
+    if utf8 := _unicode_path(info.extra, raw):
+        return decode_name(utf8, "utf-8")
+    try:
+        return decode_name(raw, name_encoding)
+    except UnicodeError as error:
+        raise InvalidDataset(f"The zip's names are not in {name_encoding}.") from error
+
+
+def _unicode_path(extra: bytes, raw_name: bytes) -> bytes | None:
+    """The UTF-8 name that WinRAR and 7-Zip store beside the old one (APPNOTE 4.6.9)."""
+    start = 0
+    while start + 4 <= len(extra):
+        kind, size = struct.unpack_from("<HH", extra, start)
+        body = extra[start + 4 : start + 4 + size]
+        if kind == _UNICODE_PATH_FIELD and body[:5] == struct.pack("<BI", 1, zlib.crc32(raw_name)):
+            return body[5:]
+        start += 4 + size
+    return None
+
+
+class _Archive:
+    def __init__(self, stream: IO[bytes], limits: Limits) -> None:
+        self._lock = threading.Lock()
+        size = stream.seek(0, io.SEEK_END)
+        guard = _DirectoryGuard(stream, limits.max_entries)
+        try:
+            self._zip = zipfile.ZipFile(guard)
+        except _DAMAGE as error:
+            raise InvalidDataset(
+                "This is not a zip archive, or it is damaged or incomplete. Zip the folder again."
+            ) from error
+        guard.watching = False
+        self.entries = self._zip.infolist()
+
+        # An entry is never unpacked past its declared size, so these sums bound the work.
+        unpacked = sum(info.file_size for info in self.entries)
+        if unpacked > limits.max_unpacked_bytes:
+            raise ArchiveTooLarge(
+                f"The zip unpacks to {unpacked:,} bytes; the limit is "
+                f"{limits.max_unpacked_bytes:,} (SALTAG_MAX_UNPACKED_BYTES). Import it in parts."
+            )
+        if sum(info.compress_size for info in self.entries) > size:
+            raise InvalidDataset(
+                "The zip lists more data than it holds: it is damaged, or one part of a split "
+                "archive. Zip the folder again, as one file."
+            )
+
+    @contextmanager
+    def open(self, info: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+        if info.flag_bits & _ENCRYPTED_FLAG:
+            raise InvalidDataset("The file is encrypted. Zip it again without a password.")
+        # zipfile puts no bound on what one step of its other methods may unpack.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            method = zipfile.compressor_names.get(info.compress_type, "an unknown method")  # type: ignore[attr-defined]
+            raise InvalidDataset(
+                f"The file is compressed with {method}. Zip it again with the usual deflate."
+            )
+        try:
+            with self._lock, self._zip.open(info) as stream:
+                yield stream
+        except _DAMAGE as error:
+            raise InvalidDataset("The file is damaged inside the zip. Zip it again.") from error
+
+
+class _DirectoryGuard:
+    """Stops zipfile while it reads an overlong directory, before it makes an object per entry.
+
+    The records are counted as they pass, because the count that a zip declares may be false.
+    """
+
+    _RECORD = b"PK\x01\x02"
+    _STEP = 1 << 20
+    _MAX_MEAN_RECORD_BYTES = 1000
+
+    def __init__(self, stream: IO[bytes], max_entries: int) -> None:
+        self._stream = stream
+        self._max_entries = max_entries
+        self.watching = True
+
+    def read(self, size: int = -1, /) -> bytes:
+        if not self.watching or size < 0:
+            return self._stream.read(size)
+        max_bytes = self._STEP + self._max_entries * self._MAX_MEAN_RECORD_BYTES
+        data, records = bytearray(), 0
+        while step := self._stream.read(min(self._STEP, size - len(data))):
+            uncounted = max(0, len(data) - len(self._RECORD) + 1)
+            data += step
+            records += data.count(self._RECORD, uncounted)
+            if records > self._max_entries or len(data) > max_bytes:
+                raise ArchiveTooLarge(
+                    f"The zip lists more than {self._max_entries:,} entries, which is the limit "
+                    "(SALTAG_MAX_ARCHIVE_ENTRIES). Import it in parts."
+                )
+        return bytes(data)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        return self._stream.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def seekable(self) -> bool:
+        return True

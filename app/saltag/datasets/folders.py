@@ -1,0 +1,119 @@
+"""Listing the files in a folder on disk."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from saltag import media
+from saltag.datasets.listing import File, Listing, decode_name, is_litter, shown
+from saltag.datasets.model import Skipped
+from saltag.errors import InvalidDataset
+
+_NOTE_OR_SIDECAR = re.compile(
+    r"readme|licen[cs]e|copying|notes?|.*\.(aae|cfg|csv|db|docx?|dop|html?|ini|jsonl?|lnk|log|md|md5"
+    r"|names|numbers|od[st]|pp3|rst|rtf|sha\d+|toml|tsv|txt|url|xlsx?|xml|xmp|ya?ml)",
+    re.I | re.S,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Found:
+    path: Path
+    size: int = 0
+    fault: str | None = None
+
+
+def picture_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """The given files, and those under the given folders but for litter, notes and sidecars.
+
+    What cannot be read is among them, so that the caller reports it.
+    """
+    for path in paths:
+        if path.is_dir():
+            yield from (found.path for found in _walk(path) if _may_be_picture(found))
+        else:
+            yield path
+
+
+def _may_be_picture(found: _Found) -> bool:
+    if found.fault:
+        # Opening a pipe would wait for ever.
+        return not found.path.is_fifo()
+    if not _NOTE_OR_SIDECAR.fullmatch(found.path.name):
+        return True
+    try:
+        with found.path.open("rb") as stream:
+            return media.picture_type(stream.read(media.SNIFF_BYTES)) is not None
+    except OSError:
+        return False
+
+
+def list_folder(folder: Path, name_encoding: str | None, max_file_bytes: int) -> Listing:
+    return _listing(folder, _walk(folder), name_encoding, max_file_bytes)
+
+
+def list_file(path: Path, name_encoding: str | None, max_file_bytes: int) -> Listing:
+    """A listing of the file's folder that holds this file alone."""
+    return _listing(path.parent, [_Found(path, path.stat().st_size)], name_encoding, max_file_bytes)
+
+
+def _listing(
+    folder: Path, contents: Iterable[_Found], name_encoding: str | None, max_file_bytes: int
+) -> Listing:
+    def text(name: str) -> str:
+        # Only a name that the system itself could not decode needs the caller's encoding.
+        return decode_name(os.fsencode(name), None if name.isprintable() else name_encoding)
+
+    named = folder.resolve() if folder.name in ("", "..") else folder
+    listing = Listing(text(named.name) or None)
+    for found in contents:
+        parts = tuple(map(text, found.path.relative_to(folder).parts))
+        if found.fault:
+            listing.skipped.append(Skipped(shown(parts) or ".", found.fault))
+        else:
+            opener = partial(open_file, found.path)
+            listing.files.append(File(parts, found.size, max_file_bytes, opener))
+    return listing
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with path.open("rb") as stream:
+            yield stream
+    except OSError as error:
+        raise InvalidDataset(_unreadable(error)) from error
+
+
+def _walk(top: Path) -> Iterator[_Found]:
+    """Depth first and by name. Links are followed, but never in a circle or twice to one folder."""
+    followed: set[Path] = set()
+    pending: list[tuple[Path, tuple[Path, ...]]] = [(top, ())]
+    while pending:
+        path, real_ancestors = pending.pop()
+        try:
+            if path.is_file():
+                yield _Found(path, path.stat().st_size)
+            elif not path.is_dir():
+                yield _Found(path, fault="It is a broken link, or not an ordinary file.")
+            elif (real := path.resolve()) in followed and path.is_symlink():
+                yield _Found(path, fault="It links to a folder that was already read.")
+            elif any(ancestor.is_relative_to(real) for ancestor in real_ancestors):
+                yield _Found(path, fault="It links to a folder that contains it.")
+            else:
+                if path.is_symlink():
+                    followed.add(real)
+                trail = (*real_ancestors, real)
+                children = sorted(path.iterdir(), key=lambda child: child.name, reverse=True)
+                pending += [(child, trail) for child in children if not is_litter(child.name)]
+        except OSError as error:
+            yield _Found(path, fault=_unreadable(error))
+
+
+def _unreadable(error: OSError) -> str:
+    return f"It cannot be read: {error.strerror or error}."

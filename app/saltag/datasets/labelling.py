@@ -1,0 +1,176 @@
+"""Deciding which pictures of a listing are learned, and under which labels."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from saltag.datasets import label_files
+from saltag.datasets.label_folders import labels_from_folders
+from saltag.datasets.listing import File, Listing, Parts, pictures_among, shown
+from saltag.datasets.model import Dataset, Entry, Layout, Limits, Skipped, State
+from saltag.datasets.splits import find_splits
+from saltag.errors import InvalidDataset, InvalidLabel
+from saltag.labels import clean_labels, fold_label
+
+_TABLE = re.compile(r"(?P<stem>.*)\.([ct]sv|xlsx?|ods|numbers)", re.I | re.S)
+_LABEL_WORD = re.compile(rb"label|class|\btags?\b|categor|target|species|breed", re.I)
+_MAX_FOLDERS_IN_NOTE = 3
+
+
+def label_pictures(listing: Listing, layout: Layout, limits: Limits) -> Dataset:
+    return _Labeller(listing, layout, limits).dataset()
+
+
+class _Labeller:
+    def __init__(self, listing: Listing, layout: Layout, limits: Limits) -> None:
+        self._listing = listing
+        self._layout = layout
+        self._limits = limits
+        self._skipped = list(listing.skipped)
+        self._notes: list[str] = []
+        self._pictures = pictures_among(
+            (file for file in listing.files if not label_files.is_label_file(file)), self._skipped
+        )
+        folders = {picture.folder for picture in self._pictures}
+        self._splits = find_splits(folders, layout.label_level)
+        self._negatives = _Negatives(layout.negatives, listing.name)
+        self._negative_folders = set(filter(self._negatives.include_folder, folders))
+        self._left_out = {
+            folder: reason
+            for folder, reason in self._splits.left_out(folders).items()
+            if reason in self._splits.kinds or folder not in self._negative_folders
+        }
+
+    def dataset(self) -> Dataset:
+        self._note_splits()
+        labels = self._labels()
+        entries = []
+        spellings: dict[str, str] = {}
+        for picture in self._pictures:
+            if picture.folder in self._left_out:
+                continue
+            found = labels.get(picture, [])
+            wanted = [label for label in found if not self._negatives.include_label(label)]
+            if picture.folder in self._negative_folders or (found and not wanted):
+                entries.append(_entry(picture, "negative"))
+            elif picture in labels:
+                try:
+                    names = clean_labels(wanted, self._limits.max_label_length)
+                except InvalidLabel as problem:
+                    self._skipped.append(Skipped(picture.path, problem.detail))
+                    continue
+                names = [spellings.setdefault(fold_label(name), name) for name in names]
+                entries.append(_entry(picture, "labelled" if names else "review", names))
+        self._negatives.require_all_met()
+        return Dataset(entries, self._skipped, self._notes)
+
+    def _labels(self) -> dict[File, list[str]]:
+        if self._layout.unlabelled:
+            return {picture: [] for picture in self._pictures}
+        if self._layout.label is not None:
+            return {picture: [self._layout.label] for picture in self._pictures}
+
+        labels: dict[File, list[str]] = {}
+        without_label: list[Skipped] = []
+        tables = list(filter(label_files.is_label_file, self._listing.files))
+        scopes = label_files.scopes(tables, self._pictures)
+        for table, pictures in scopes.items():
+            if any(map(self._needs_label, pictures)):
+                labels |= label_files.labels_from_file(table, pictures, self._limits, without_label)
+                self._notes.append(f"Labels were read from {table.path}.")
+
+        in_scope = {picture for pictures in scopes.values() for picture in pictures}
+        by_folder = [p for p in self._pictures if p not in in_scope and self._needs_label(p)]
+        if by_folder:
+            labels |= labels_from_folders(
+                by_folder, self._listing.name, self._splits, self._layout.label_level, without_label
+            )
+        if by_folder and not tables:
+            self._refuse_unread_table(len({names[0] for names in labels.values()}))
+
+        settled = {picture.path for picture in self._pictures if not self._needs_label(picture)}
+        self._skipped += [skipped for skipped in without_label if skipped.file not in settled]
+        return labels
+
+    def _needs_label(self, picture: File) -> bool:
+        return picture.folder not in self._left_out and picture.folder not in self._negative_folders
+
+    def _refuse_unread_table(self, label_count: int) -> None:
+        """Beside `train.csv`, a folder `images` is hardly meant as everything's one label."""
+        for file in self._listing.files:
+            table = _TABLE.fullmatch(file.name)
+            if table and (
+                table["stem"].casefold() == "labels"
+                or (label_count <= 1 and _may_hold_labels(file))
+            ):
+                raise InvalidDataset(
+                    f"{file.path} may hold the labels, but only a labels.csv is read. Save it "
+                    "under that name as CSV, or remove it to label by folder, or give a label."
+                )
+
+    def _note_splits(self) -> None:
+        counts = Counter(self._left_out.get(picture.folder) for picture in self._pictures)
+        unlearned = set(self._left_out.values())
+        tests = unlearned & self._splits.kinds.keys()
+        if learned := self._splits.kinds.keys() - tests:
+            self._notes.append(f"Read as splits, not as labels: {_folder_list(learned)}.")
+        for subject, folders in (
+            ("The test split", tests),
+            ("What lies beside the splits", unlearned - tests),
+        ):
+            if folders:
+                count = sum(counts[folder] for folder in folders)
+                self._notes.append(
+                    f"{subject} was not learned ({count:,} picture{'s' * (count != 1)} in "
+                    f"{_folder_list(folders)}). To learn it too, import it by itself."
+                )
+
+
+class _Negatives:
+    """The names that the caller gave, each of which must turn up, so that a typo never passes."""
+
+    def __init__(self, names: Sequence[str], top_name: str | None) -> None:
+        self._names = {_key(name.replace("\\", "/").split("/")): name for name in names}
+        self._top = (top_name,) if top_name else ()
+        self._met: set[str] = set()
+
+    def include_folder(self, folder: Parts) -> bool:
+        path = _key((*self._top, *folder))
+        matching = {key for key in self._names if key in path}
+        self._met |= matching
+        return bool(matching)
+
+    def include_label(self, label: str) -> bool:
+        if self._names and (key := _key(label.split("/"))) in self._names:
+            self._met.add(key)
+            return True
+        return False
+
+    def require_all_met(self) -> None:
+        for key, name in self._names.items():
+            if key not in self._met:
+                raise InvalidDataset(
+                    f"{name!r} was named as negatives, but no picture has such a folder or label."
+                )
+
+
+def _key(parts: Sequence[str]) -> str:
+    return "".join(f"/{fold_label(part.strip())}" for part in parts if part not in ("", ".")) + "/"
+
+
+def _may_hold_labels(table: File) -> bool:
+    if not table.name.lower().endswith("sv"):
+        return True
+    with table.open() as stream:
+        return _LABEL_WORD.search(stream.read(1000)) is not None
+
+
+def _folder_list(folders: Collection[Parts]) -> str:
+    names = ", ".join(map(shown, sorted(folders)[:_MAX_FOLDERS_IN_NOTE]))
+    more = len(folders) - _MAX_FOLDERS_IN_NOTE
+    return f"{names} and {more:,} more" if more > 0 else names
+
+
+def _entry(picture: File, state: State, labels: Sequence[str] = ()) -> Entry:
+    path = picture.path
+    return Entry(path, state, tuple(labels), (path,), picture.read)

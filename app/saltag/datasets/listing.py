@@ -1,0 +1,138 @@
+"""The files of a source, in the one form that folders and zips share."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import IO
+
+from saltag import media
+from saltag.datasets.model import Skipped
+from saltag.errors import InvalidDataset, Problem, UploadTooLarge
+
+Parts = tuple[str, ...]
+"""A path inside the source. Bytes of a name that could not be decoded are lone surrogates."""
+
+_LITTER = frozenset(
+    {
+        "__macosx",
+        "__pycache__",
+        "$recycle.bin",
+        "#recycle",
+        "#snapshot",
+        "@eadir",
+        "@recycle",
+        "desktop.ini",
+        "ehthumbs.db",
+        "icon\r",
+        "lost+found",
+        "system volume information",
+        "thumbs.db",
+    }
+)
+_PICTURE_NAME = re.compile(
+    r".*\.(jpe?g|jpe|jfif|mpo|a?png|webp|gif|bmp|tiff?|hei[cf]|hif|avifs?)", re.I | re.S
+)
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNDECODED = re.compile(r"[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class File:
+    parts: Parts
+    size: int
+    max_bytes: int
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    """Whatever goes wrong inside the block comes out as a `Problem`."""
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1]
+
+    @property
+    def folder(self) -> Parts:
+        return self.parts[:-1]
+
+    @property
+    def path(self) -> str:
+        return shown(self.parts)
+
+    def read(self) -> bytes:
+        if self.size > self.max_bytes:
+            raise UploadTooLarge(
+                f"The file has {self.size:,} bytes; "
+                f"the limit is {self.max_bytes:,} (SALTAG_MAX_UPLOAD_BYTES)."
+            )
+        with self.open() as stream:
+            data = stream.read(self.size + 1)
+        if len(data) != self.size:
+            raise InvalidDataset("The file is damaged, or it changed while it was being read.")
+        return data
+
+
+@dataclass
+class Listing:
+    name: str | None = None
+    """The name of the folder that holds everything; the top of a zip has none."""
+    files: list[File] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file or folder is hidden, or was left by an operating system or a file server."""
+    return (
+        name.startswith((".", "~$"))
+        or name.endswith("Zone.Identifier")
+        or name.casefold() in _LITTER
+    )
+
+
+def has_picture_name(name: str) -> bool:
+    return _PICTURE_NAME.fullmatch(name) is not None
+
+
+def pictures_among(files: Iterable[File], skipped: list[Skipped]) -> list[File]:
+    """The files that are named like pictures or start like them. The others join `skipped`."""
+    pictures = []
+    for file in files:
+        if reason := _reason_to_skip(file):
+            skipped.append(Skipped(file.path, reason))
+        else:
+            pictures.append(file)
+    return pictures
+
+
+def _reason_to_skip(file: File) -> str | None:
+    if has_picture_name(file.name):
+        return None
+    try:
+        with file.open() as stream:
+            head = stream.read(media.SNIFF_BYTES)
+    except Problem as problem:
+        return problem.detail
+    return None if media.picture_type(head) else media.why_not_a_picture(head)
+
+
+def decode_name(raw: bytes, encoding: str | None) -> str:
+    """In NFC, since macOS stores names decomposed and spreadsheets hold them composed."""
+    return unicodedata.normalize("NFC", raw.decode(encoding or "utf-8", "surrogateescape"))
+
+
+def require_decoded(parts: Parts) -> None:
+    """For names that decide a label, where a guess at the encoding could garble it."""
+    if any(_UNDECODED.search(part) for part in parts):
+        raise InvalidDataset(
+            f"The name {shown(parts)} is in an unknown encoding. Give the name encoding "
+            "(--name-encoding, or name_encoding in a request): Windows zips use cp850 in western "
+            "Europe, cp437 in the USA, cp866 for Cyrillic, cp932 for Japanese and gbk for Chinese."
+        )
+
+
+def shown(parts: Parts) -> str:
+    """The path as text that any database or terminal takes."""
+    return printable("/".join(parts))
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", text)

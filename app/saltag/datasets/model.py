@@ -1,0 +1,77 @@
+"""What reading a folder, a zip or an export gives, and the options that steer it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from saltag.labels import DEFAULT_MAX_LABEL_LENGTH
+
+State = Literal["labelled", "negative", "review"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One picture to learn. `file` is its path inside the source, with forward slashes."""
+
+    file: str
+    state: State
+    labels: tuple[str, ...]
+    refs: tuple[str, ...]
+    read: Callable[[], bytes] = field(compare=False, repr=False)
+    """Thread-safe, and valid while the dataset is open. A `Problem` concerns this file alone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class DeclaredLabel:
+    name: str
+    description: str | None = None
+
+
+@dataclass(frozen=True)
+class CollectionHeader:
+    """What an export records about a collection besides its examples."""
+
+    name: str
+    pipeline: str
+    settings: dict[str, Any]
+    labels: list[DeclaredLabel]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    entries: Sequence[Entry]
+    skipped: list[Skipped]
+    notes: list[str]
+    """Sentences for the summary, such as that a test split was left out."""
+    header: CollectionHeader | None = None
+    """Only an export has one."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the labels come from, if not from a label file or each picture's parent folder."""
+
+    label: str | None = None
+    """Give every picture this label."""
+    label_level: int = 1
+    """Which folder names the label, counted up from the picture: 1 is its parent."""
+    negatives: tuple[str, ...] = ()
+    """Folders, or labels in a label file, whose pictures show none of the labels."""
+    unlabelled: bool = False
+    """Let every picture wait for review."""
+    name_encoding: str | None = None
+    """The encoding of file names that are not in UTF-8, as in zips from older Windows."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_file_bytes: int
+    max_entries: int
+    max_unpacked_bytes: int
+    max_label_length: int = DEFAULT_MAX_LABEL_LENGTH

@@ -1,0 +1,79 @@
+"""Opening a folder, a zip, an export or a single picture as a dataset."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from saltag import media
+from saltag.datasets.archives import list_archive
+from saltag.datasets.folders import list_file, list_folder, open_file
+from saltag.datasets.labelling import label_pictures
+from saltag.datasets.listing import Listing, has_picture_name
+from saltag.datasets.model import Dataset, Layout, Limits
+from saltag.datasets.restore import find_export, read_export
+from saltag.errors import InvalidDataset, InvalidParameter
+from saltag.labels import clean_label
+
+
+@contextmanager
+def open_dataset(source: Path | IO[bytes], layout: Layout, limits: Limits) -> Iterator[Dataset]:
+    """`source` is a path, or a seekable zip, which stays the caller's to close.
+
+    A fault of the whole source raises `InvalidDataset` or `ArchiveTooLarge`. A fault of one file
+    is among the dataset's `skipped`, or is raised when its entry is read.
+    """
+    _check(layout, limits)
+    with ExitStack() as stack:
+        listing = _list(source, layout, limits, stack)
+        listing.files.sort(key=lambda file: file.parts)
+        if header_file := find_export(listing):
+            if layout != Layout(name_encoding=layout.name_encoding):
+                raise InvalidDataset(
+                    "An export brings its own labels. Leave out the label options."
+                )
+            dataset = read_export(listing, header_file, limits)
+        else:
+            dataset = label_pictures(listing, layout, limits)
+        dataset.skipped.sort(key=lambda skipped: skipped.file)
+        yield dataset
+
+
+def _list(source: Path | IO[bytes], layout: Layout, limits: Limits, stack: ExitStack) -> Listing:
+    if not isinstance(source, Path):
+        return list_archive(source, layout.name_encoding, limits)
+    if source.is_dir():
+        return list_folder(source, layout.name_encoding, limits.max_file_bytes)
+    if not source.is_file():
+        raise InvalidDataset(f"There is no file or folder {source}.")
+    with open_file(source) as stream:
+        head = stream.read(media.SNIFF_BYTES)
+    if media.picture_type(head) or has_picture_name(source.name):
+        return list_file(source, layout.name_encoding, limits.max_file_bytes)
+    if not head.startswith(b"PK") and source.suffix.lower() != ".zip":
+        raise InvalidDataset(
+            f"{source} is not a folder, a zip or a picture. For a label file, give its folder; "
+            "unpack any other kind of archive first."
+        )
+    return list_archive(stack.enter_context(source.open("rb")), layout.name_encoding, limits)
+
+
+def _check(layout: Layout, limits: Limits) -> None:
+    if layout.label is not None:
+        clean_label(layout.label, limits.max_label_length)
+        if layout.unlabelled:
+            raise InvalidParameter("Give a label or leave the pictures unlabelled, not both.")
+    if layout.label_level < 1:
+        raise InvalidParameter("The label level counts up from 1, the picture's parent folder.")
+    if layout.name_encoding is not None and not _can_encode_paths(layout.name_encoding):
+        raise InvalidParameter(
+            f"{layout.name_encoding!r} is not an encoding of file names. "
+            "Usual ones are cp437, cp850, cp866, cp932 and gbk."
+        )
+
+
+def _can_encode_paths(encoding: str) -> bool:
+    try:
+        return b"a/b.jpg".decode(encoding, "surrogateescape") == "a/b.jpg"
+    except (LookupError, ValueError):
+        return False

@@ -1,0 +1,119 @@
+"""Reading an export, zipped or unpacked."""
+
+import hashlib
+from collections.abc import Iterator
+from functools import partial
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from saltag.datasets.export_format import (
+    EXAMPLES_FILE,
+    HEADER_FILE,
+    VERSION,
+    ExampleRecord,
+    HeaderRecord,
+    Stamp,
+)
+from saltag.datasets.listing import File, Listing, printable
+from saltag.datasets.model import CollectionHeader, Dataset, DeclaredLabel, Entry, Limits, Skipped
+from saltag.errors import ArchiveTooLarge, InvalidDataset, InvalidLabel, Problem
+from saltag.labels import clean_label, clean_labels
+
+_MAX_RECORD_BYTES = 16 << 20
+_Record = TypeVar("_Record", bound=BaseModel)
+
+
+def find_export(listing: Listing) -> File | None:
+    """The export's header file, which may sit in a wrapper folder after unpacking."""
+    header_file = next((file for file in listing.files if file.name == HEADER_FILE), None)
+    if header_file:
+        home = header_file.folder
+        for file in listing.files:
+            if file.folder[: len(home)] != home:
+                raise InvalidDataset(
+                    f"{header_file.path} belongs to an export, and {file.path} does not. "
+                    "Import the export's folder by itself."
+                )
+    return header_file
+
+
+def read_export(listing: Listing, header_file: File, limits: Limits) -> Dataset:
+    header = _read_header(header_file, limits)
+    records_path = (*header_file.folder, EXAMPLES_FILE)
+    records_file = next((file for file in listing.files if file.parts == records_path), None)
+    if records_file is None:
+        raise InvalidDataset(f"The export has lost its {EXAMPLES_FILE}. Export it again.")
+
+    # By id, since unpacking may respell the folders, which are named after labels.
+    pictures = [file for file in listing.files if file not in (header_file, records_file)]
+    by_id = {file.name.partition(".")[0]: file for file in pictures}
+    entries, skipped, listed = [], list(listing.skipped), set()
+    for record in _read_records(records_file, len(pictures) + limits.max_entries):
+        if (picture := by_id.get(record.id)) is None:
+            skipped.append(Skipped(printable(record.file), "It is missing from the export."))
+        elif picture not in listed:
+            listed.add(picture)
+            try:
+                labels = tuple(clean_labels(record.labels, limits.max_label_length))
+            except InvalidLabel as problem:
+                skipped.append(Skipped(picture.path, problem.detail))
+                continue
+            read = partial(_read_unchanged, picture, record.id)
+            entries.append(Entry(picture.path, record.state, labels, tuple(record.refs), read))
+    skipped += [
+        Skipped(picture.path, f"It is not listed in the export's {EXAMPLES_FILE}.")
+        for picture in pictures
+        if picture not in listed
+    ]
+    notes = [f"This is an export of {header.name!r}; labels were read from its {EXAMPLES_FILE}."]
+    return Dataset(entries, skipped, notes, header)
+
+
+def _read_header(file: File, limits: Limits) -> CollectionHeader:
+    try:
+        data = file.read()
+        if (version := _parse(Stamp, data).version) > VERSION:
+            raise InvalidDataset(
+                f"The export has format version {version}, and this Saltag reads up to "
+                f"version {VERSION}. Upgrade Saltag to import it."
+            )
+        record = _parse(HeaderRecord, data)
+        labels = [
+            DeclaredLabel(clean_label(label.name, limits.max_label_length), label.description)
+            for label in record.labels
+        ]
+    except Problem as problem:
+        raise InvalidDataset(f"{file.path}: {problem.detail}") from problem
+    return CollectionHeader(record.name, record.pipeline, record.settings, labels)
+
+
+def _read_records(file: File, max_lines: int) -> Iterator[ExampleRecord]:
+    try:
+        with file.open() as stream:
+            lines = iter(partial(stream.readline, _MAX_RECORD_BYTES), b"")
+            for number, line in enumerate(lines, 1):
+                if number > max_lines:
+                    raise ArchiveTooLarge(
+                        f"{file.path} has over {max_lines:,} lines (SALTAG_MAX_ARCHIVE_ENTRIES)."
+                    )
+                if line.strip():
+                    yield _parse(ExampleRecord, line, f"Line {number}")
+    except InvalidDataset as problem:
+        raise InvalidDataset(f"{file.path}: {problem.detail}") from problem
+
+
+def _parse(model: type[_Record], data: bytes, subject: str = "It") -> _Record:
+    try:
+        return model.model_validate_json(data)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        cause = ": ".join([*map(str, first["loc"][:1]), first["msg"]])
+        raise InvalidDataset(f"{subject} is damaged ({cause}). Export it again.") from error
+
+
+def _read_unchanged(picture: File, example_id: str) -> bytes:
+    data = picture.read()
+    if hashlib.sha256(data).hexdigest() != example_id:
+        raise InvalidDataset("The picture has changed since it was exported.")
+    return data

@@ -1,0 +1,96 @@
+"""Telling the folders of a train/test split from labels that happen to have such names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from saltag.datasets.listing import Parts
+
+_SPLIT_NAME = re.compile(
+    r"(?P<prefix>.*[ _-])??"
+    r"(?:(?P<train>train(?:ing)?)|(?P<validation>val|valid|validation|dev)"
+    r"|(?P<test>test(?:ing)?|eval(?:uation)?|holdout|pred))"
+    r"(?:[ _-]?(?:set|split|data|dataset|images|imgs))?[ _-]?\d*",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Splits:
+    kinds: dict[Parts, str]
+    """Each split's folder, with "train", "validation" or "test"."""
+
+    def without_splits(self, folder: Parts) -> Parts:
+        return tuple(name for end, name in enumerate(folder, 1) if folder[:end] not in self.kinds)
+
+    def left_out(self, picture_folders: Collection[Parts]) -> dict[Parts, Parts]:
+        """The folders not to learn, each with the folder above it that is the reason.
+
+        That is a test split, or what lies beside a whole set of splits, such as `masks`.
+        Where nothing else is there, the caller chose it, and nothing is left out.
+        """
+        trained = {folder[:-1] for folder, kind in self.kinds.items() if kind == "train"}
+        divided = trained & {folder[:-1] for folder, kind in self.kinds.items() if kind != "train"}
+        reasons: dict[Parts, Parts] = {}
+        for folder in picture_folders:
+            for above in _lineage(folder):
+                kind = self.kinds.get(above)
+                if kind == "test" or (kind is None and above[:-1] in divided):
+                    reasons.setdefault(folder, above)
+        around = {reason[:end] for reason in reasons.values() for end in range(len(reason))}
+        has_others = any(f not in reasons and f not in around for f in picture_folders)
+        return reasons if has_others else {}
+
+
+def find_splits(picture_folders: Collection[Parts], label_level: int) -> Splits:
+    """A name alone does not make a split: `train` beside `car` and `plane` is a label.
+
+    It is a split where it holds label folders, where a split lies beside it, or where nothing
+    but such names does.
+    """
+    children: dict[Parts, set[str]] = defaultdict(set)
+    above_labels: set[Parts] = set()
+    for folder in picture_folders:
+        for step in _lineage(folder):
+            children[step[:-1]].add(step[-1])
+        above_labels.update(_lineage(folder[:-label_level]))
+
+    splits: dict[Parts, str] = {}
+    unclear: dict[Parts, str] = {}
+    labels: set[str] = set()
+    for parent, names in children.items():
+        kinds = {(*parent, name): kind for name, kind in _kinds(names).items()}
+        if not above_labels.isdisjoint(kinds):
+            splits |= kinds
+        elif len(kinds) == len(names):
+            unclear |= kinds
+        else:
+            labels |= {name for name in names if (*parent, name) not in above_labels}
+
+    # One such folder among real labels, as in vehicles/train and animals/cat, is a label too.
+    if len(unclear) > 1 or not labels:
+        splits |= {folder: kind for folder, kind in unclear.items() if folder[-1] not in labels}
+    return Splits(splits)
+
+
+def is_split_name(name: str) -> bool:
+    return bool(_kinds({name}))
+
+
+def _kinds(siblings: Collection[str]) -> dict[str, str]:
+    """`seg_test` counts beside `seg_train`; `blood test` and `steam train` do not."""
+    by_prefix: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in siblings:
+        if match := _SPLIT_NAME.fullmatch(name.strip()):
+            by_prefix[(match["prefix"] or "").casefold()][name] = str(match.lastgroup)
+    return {
+        name: kind
+        for prefix, kinds in by_prefix.items()
+        if not prefix or {"train"} < set(kinds.values())
+        for name, kind in kinds.items()
+    }
+
+
+def _lineage(folder: Parts) -> list[Parts]:
+    return [folder[:end] for end in range(1, len(folder) + 1)]

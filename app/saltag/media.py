@@ -1,0 +1,76 @@
+"""Telling from its first bytes what a file is, whatever its name or declared type."""
+
+import re
+
+SNIFF_BYTES = 512
+
+SUFFIXES = {
+    "image/jpeg": ".jpg",
+    "image/png": ".png",
+    "image/webp": ".webp",
+    "image/gif": ".gif",
+    "image/bmp": ".bmp",
+    "image/tiff": ".tif",
+    "image/heic": ".heic",
+    "image/avif": ".avif",
+}
+"""The picture formats that Saltag reads, each with its usual file name ending."""
+
+FORMAT_NAMES = "JPEG, PNG, WebP, GIF, BMP, TIFF, HEIC or AVIF"
+
+_PICTURES = {
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/webp": rb"RIFF....WEBP",
+    "image/gif": rb"GIF8[79]a",
+    "image/bmp": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+    "image/tiff": rb"II\*\0(?!....CR\x02)|MM\0\*|II\+\0|MM\0\+",
+    # Both formats may open with a general brand; AVIF then lists its own among the others.
+    "image/avif": rb"....ftyp(?:avi[fs]|(?:mif1|msf1|miaf)(?:....){1,8}avi[fs])",
+    "image/heic": rb"....ftyp(?:he[iv][cxms]|mif1|msf1)",
+}
+
+_TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
+_OTHER_FILES = {
+    "empty": rb"\Z",
+    "a PDF document": rb"%PDF-",
+    "a PostScript file": rb"%!PS|\xc5\xd0\xd3\xc6",
+    "a camera RAW file": rb"II\*\0....CR|IIR[OS]|IIU\0|FUJIFILMCCD-RAW|....ftypcrx ",
+    "a JPEG XL picture": rb"\xff\x0a|\0\0\0\x0cJXL ",
+    "a JPEG 2000 picture": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
+    "a Photoshop document": rb"8BPS",
+    "a video": rb"....(?:ftyp|moov|mdat|wide)|RIFF....AVI |\x1a\x45\xdf\xa3",
+    "a zip archive or an office document": rb"PK\x03\x04|PK\x05\x06",
+    "a RAR, 7z or gzip archive": rb"Rar!\x1a|7z\xbc\xaf|\x1f\x8b",
+    "an HTML page": _TEXT_START + rb"(?i:<!doctype html|<html|<head|<body)",
+    "an SVG drawing": _TEXT_START + rb"(?:<.*)?<(?:!DOCTYPE )?svg",
+    "JSON text": _TEXT_START + rb'(?:\{\s*["}]|\[\s*["{\]])',
+    "base64 text (send the bytes that it stands for)": (
+        rb'\s*"?(?:data:[\w/+.-]*;base64,|/9j/|iVBORw0KGg|R0lGOD|UklGR)'
+    ),
+    "a web address (send the file that it points to)": rb"\s*https?://",
+    "a Git LFS pointer (run `git lfs pull`)": rb"version https://git-lfs",
+    "text": rb"[^\x00-\x08\x0e-\x1f]+\Z",
+}
+
+
+def picture_type(data: bytes) -> str | None:
+    """The media type of a picture in one of the formats that Saltag reads."""
+    return _first_match(_PICTURES, data)
+
+
+def why_not_a_picture(data: bytes) -> str:
+    kind = _first_match(_OTHER_FILES, data)
+    return unreadable_kind(kind or "in an unknown format")
+
+
+def unreadable_kind(kind: str) -> str:
+    return f"The file is {kind}. Saltag needs a {FORMAT_NAMES} picture."
+
+
+def _first_match(signatures: dict[str, bytes], data: bytes) -> str | None:
+    head = data[:SNIFF_BYTES]
+    for name, signature in signatures.items():
+        if re.match(signature, head, re.DOTALL):
+            return name
+    return None
