@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from saltag.vision.networks.dinov2 import DINOV2
 from saltag.vision.networks.models import Model
 from saltag.vision.networks.runtime import Networks
+from saltag.vision.saliency import mbplus
+from saltag.vision.saliency.lps import method as lps
 from saltag.vision.saliency.tokens import tokens_saliency
 from saltag.vision.types import Pixels, SaliencyMap
 
@@ -21,4 +23,6 @@ class SaliencyMethod:
 
 METHODS: dict[str, SaliencyMethod] = {
     "tokens": SaliencyMethod(tokens_saliency, (DINOV2,), min_side=448),
+    "mbplus": SaliencyMethod(lambda pixels, _: mbplus.mbplus(pixels), (), mbplus.WORKING_SIDE),
+    "lps": SaliencyMethod(lambda pixels, _: lps.lps(pixels), (), lps.WORKING_SIDE),
 }

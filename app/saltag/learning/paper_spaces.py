@@ -1,0 +1,64 @@
+"""The spaces in which the papers measure distance: scaled features, and principal components."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saltag.learning.method import Points
+
+# Hu moments span forty orders of magnitude; beyond this, squared distances would overflow.
+_FARTHEST = 1e15
+# An exact decomposition of more examples takes seconds, where a randomised one is as good.
+_EXACT_UP_TO = 512
+_NEGLIGIBLE_VARIANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Scaling:
+    origin: NDArray[np.floating]
+    factors: NDArray[np.float64]
+    projection: None = None
+
+    def embed(self, vectors: Points) -> Points:
+        scaled = (vectors.astype(np.float64) - self.origin) * self.factors
+        return np.asarray(scaled.clip(-_FARTHEST, _FARTHEST), np.float32)
+
+
+@dataclass(frozen=True)
+class Components:
+    mean: Points
+    axes: NDArray[np.float64]
+    """(dimensions, components). In float32, a vector's point would depend on its batch."""
+    projection: None = None
+
+    def embed(self, vectors: Points) -> Points:
+        return np.asarray((vectors - self.mean) @ self.axes, np.float32)
+
+
+def min_max(vectors: Points) -> Scaling:
+    """Each feature runs from 0 to 1 over `vectors`, and a constant one is 0 everywhere."""
+    lowest = vectors.min(axis=0).astype(np.float64)
+    spans = vectors.max(axis=0) - lowest
+    if not spans.any():
+        # A lone example has no range. Dropping every feature would make any picture its twin.
+        spans = np.maximum(np.abs(lowest), 1)
+    return Scaling(lowest, np.divide(1, spans, out=np.zeros_like(spans), where=spans > 0))
+
+
+def principal_components(vectors: Points, count: int) -> Components | Scaling:
+    """The leading `count` axes, unwhitened; fewer if `vectors` span fewer."""
+    if not np.ptp(vectors, axis=0).any():
+        # A lone example has no axes, so distances stay as they are.
+        return Scaling(vectors[0], np.ones(vectors.shape[1]))
+
+    from sklearn.decomposition import PCA
+
+    pca = PCA(
+        min(count, len(vectors) - 1, vectors.shape[1]),
+        svd_solver="full" if len(vectors) <= _EXACT_UP_TO else "randomized",
+        n_oversamples=count,
+        random_state=0,
+    ).fit(vectors)
+    real = pca.explained_variance_ratio_ > _NEGLIGIBLE_VARIANCE
+    return Components(pca.mean_, pca.components_[real].T.astype(np.float64))

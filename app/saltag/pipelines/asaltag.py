@@ -1,0 +1,41 @@
+"""The ASALTAG paper: 67 features of the object that MB+ finds, min-max scaled; five vote."""
+
+import numpy as np
+
+from saltag.learning.majority import MajorityVote
+from saltag.learning.method import Prior
+from saltag.learning.paper_spaces import min_max
+from saltag.pipelines.base import Analysis, Pipeline
+from saltag.pipelines.objects import describe_objects
+from saltag.vision.asaltag_features import DIMENSIONS, features, otsu_mask
+from saltag.vision.networks.runtime import Networks
+from saltag.vision.saliency import mbplus
+from saltag.vision.saliency.working import resize_map
+from saltag.vision.types import Pixels, Vector
+
+
+def describe(pixels: Pixels, networks: Networks) -> Vector:
+    return _vector(mbplus.trace(pixels))
+
+
+def analyse(pixels: Pixels, networks: Networks) -> Analysis:
+    stages = mbplus.trace(pixels)
+    saliency = resize_map(stages.saliency, pixels.shape)
+    return Analysis(_vector(stages), describe_objects(pixels, saliency, describe, networks))
+
+
+def _vector(stages: mbplus.Stages) -> Vector:
+    # Texture is measured between neighbouring pixels, so it is taken at MB+'s fixed working size.
+    return features(stages.picture, otsu_mask(stages.saliency))
+
+
+PIPELINE = Pipeline(
+    name="asaltag",
+    version=1,
+    dimensions=DIMENSIONS,
+    stored_as=np.float32,
+    min_side=mbplus.WORKING_SIDE,
+    describe=describe,
+    analyse=analyse,
+    method=MajorityVote(k=5, fit_space=min_max, typical_distance=0.5, prior=Prior()),
+)

@@ -1,0 +1,52 @@
+"""The paper of Jayakumar et al.: 50 principal components of the LPS map; three vote.
+
+The map is all that this classifier sees: shape and position, but no colour.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from saltag.learning.majority import MajorityVote
+from saltag.learning.method import Prior
+from saltag.learning.paper_spaces import principal_components
+from saltag.pipelines.base import Analysis, Pipeline
+from saltag.pipelines.objects import describe_objects
+from saltag.vision.networks.runtime import Networks
+from saltag.vision.saliency.lps.method import WORKING_SIDE, trace
+from saltag.vision.saliency.working import resize_map
+from saltag.vision.types import Pixels, SaliencyMap, Vector
+
+MAP_SIDE = 64
+COMPONENTS = 50
+
+
+def describe(pixels: Pixels, networks: Networks) -> Vector:
+    return _vector(trace(pixels).saliency)
+
+
+def analyse(pixels: Pixels, networks: Networks) -> Analysis:
+    saliency = trace(pixels).saliency
+    objects = describe_objects(pixels, resize_map(saliency, pixels.shape), describe, networks)
+    return Analysis(_vector(saliency), objects)
+
+
+def _vector(saliency: SaliencyMap) -> Vector:
+    return resize_map(saliency, (MAP_SIDE, MAP_SIDE)).ravel()
+
+
+PIPELINE = Pipeline(
+    name="lps",
+    version=1,
+    dimensions=MAP_SIDE**2,
+    stored_as=np.float16,
+    min_side=WORKING_SIDE,
+    describe=describe,
+    analyse=analyse,
+    method=MajorityVote(
+        k=3,
+        fit_space=partial(principal_components, count=COMPONENTS),
+        typical_distance=8,
+        prior=Prior(),
+    ),
+)
