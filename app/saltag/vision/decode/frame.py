@@ -1,0 +1,82 @@
+"""What each format's reader is asked for, and what it hands back."""
+
+import struct
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from PIL import ExifTags, Image
+
+from saltag.errors import TooManyPixels
+
+MAX_SIDE = 1_000_000
+"""Decoders hold whole rows. libpng draws the same line."""
+
+Size = tuple[int, int]
+"""(width, height)."""
+
+
+@dataclass(frozen=True)
+class Request:
+    min_side: int | None
+    max_pixels: int | None
+
+    def admit(self, size: Size) -> None:
+        """A reader calls this with the size in the header, before it decodes anything."""
+        width, height = size
+        if self.max_pixels is not None and width * height > self.max_pixels:
+            limit = f"{self.max_pixels:,} pixels (SALTAG_MAX_PIXELS)"
+        elif max(size) > MAX_SIDE:
+            limit = f"{MAX_SIDE:,} pixels a side"
+        else:
+            return
+        raise TooManyPixels(
+            f"The picture has {width} x {height} pixels; the limit is {limit}. Send a smaller copy."
+        )
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A picture as it is stored: in any mode, and not yet turned."""
+
+    original_size: Size
+    size: Size
+    """Smaller than the original's where the format could be reduced while decoding."""
+    bands: Callable[[int], Iterator[Image.Image]]
+    """From top to bottom, so many rows at a time."""
+    orientation: int = 1
+    """As in EXIF."""
+    profile: bytes | None = None
+
+
+def whole_frame(
+    image: Image.Image,
+    *,
+    exif: bytes | None = None,
+    profile: bytes | None = None,
+    original_size: Size | None = None,
+) -> Frame:
+    image.load()
+    bands = partial(_crops, image)
+    return Frame(original_size or image.size, image.size, bands, orientation_in(exif), profile)
+
+
+def _crops(image: Image.Image, rows: int) -> Iterator[Image.Image]:
+    if rows >= image.height:
+        yield image
+        return
+    for top in range(0, image.height, rows):
+        yield image.crop((0, top, image.width, min(top + rows, image.height)))
+
+
+def orientation_in(exif: bytes | None) -> int:
+    """Like browsers, this heeds EXIF alone: the copy in XMP is often stale."""
+    if not exif:
+        return 1
+    tags = Image.Exif()
+    try:
+        tags.load(exif)
+        orientation = tags.get(ExifTags.Base.Orientation)
+    except (OSError, OverflowError, SyntaxError, TypeError, ValueError, struct.error):
+        return 1
+    return orientation if isinstance(orientation, int) else 1

@@ -1,0 +1,150 @@
+"""The steps that all formats share: limits, reduction, colour, orientation and errors."""
+
+import io
+import struct
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from saltag import media
+from saltag.errors import DamagedPicture, NotAPicture, TooManyPixels
+from saltag.vision.decode import colour, formats, heic, jpeg, png
+from saltag.vision.decode.frame import Frame, Request
+from saltag.vision.types import Pixels
+
+THUMBNAIL_SIDE = 256
+
+_BAND_PIXELS = 1 << 20
+_MAX_REDUCED_SIDE = 8192
+_READERS: dict[str, Callable[[bytes, Request], Frame]] = {
+    "image/jpeg": jpeg.read,
+    "image/png": png.read,
+    "image/webp": formats.read_webp,
+    "image/gif": formats.read_gif,
+    "image/bmp": formats.read_bmp,
+    "image/tiff": formats.read_tiff,
+    "image/heic": heic.read,
+    "image/avif": formats.read_avif,
+}
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+# Pillow's readers report bad data through whichever error the bad value happens to cause.
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    struct.error,
+    zlib.error,
+)
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: Pixels
+    """Read-only, and perhaps reduced: scale each axis by itself to get back to the original."""
+    width: int
+    height: int
+    media_type: str
+
+
+def decode(data: bytes, *, min_side: int | None = None, max_pixels: int | None = None) -> Picture:
+    """The primary frame, upright, in sRGB and on white. Width and height are the original's.
+
+    With `min_side`, the pixels are reduced as far as is cheap while no side falls below it.
+    Pillow's global limit is changed meanwhile, so call this from one thread of a process.
+    """
+    media_type = media.picture_type(data)
+    if media_type is None:
+        raise NotAPicture(media.why_not_a_picture(data))
+    with _refusing_bad_files(media_type, max_pixels):
+        frame = _READERS[media_type](data, Request(min_side, max_pixels))
+        image = colour.to_srgb(_reduced(frame, min_side), frame.profile)
+    width, height = frame.original_size
+    if frame.orientation in _TURNS:
+        image = image.transpose(_TURNS[frame.orientation])
+        if frame.orientation >= 5:
+            width, height = height, width
+    return Picture(np.asarray(image), width, height, media_type)
+
+
+def thumbnail(pixels: Pixels) -> bytes:
+    """A small JPEG without metadata."""
+    image = Image.fromarray(pixels)
+    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR, reducing_gap=1.0)
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=80)
+    return buffer.getvalue()
+
+
+def _reduced(frame: Frame, min_side: int | None) -> Image.Image:
+    """Opaque and reduced. The work goes by bands, so that no step copies a large picture whole."""
+    width, height = frame.size
+    across, down = _reduction(width, height, min_side)
+    band_height = down * max(1, _BAND_PIXELS // (width * down))
+    bands = (colour.opaque(band) for band in frame.bands(band_height))
+    if across > 1 or down > 1:
+        bands = (band.reduce((across, down)) for band in bands)
+
+    first = next(bands)
+    if band_height >= height:
+        return first
+    whole = Image.new(first.mode, (first.width, -(-height // down)))
+    whole.paste(first)
+    for number, band in enumerate(bands, 1):
+        whole.paste(band, (0, number * first.height))
+    return whole
+
+
+def _reduction(width: int, height: int, min_side: int | None) -> tuple[int, int]:
+    """One factor for both axes, except that a very long strip is shortened further."""
+    if min_side is None:
+        return 1, 1
+    factor = max(1, min(width, height) // min_side)
+    longest = max(min_side, _MAX_REDUCED_SIDE)
+    return max(factor, width // longest), max(factor, height // longest)
+
+
+@contextmanager
+def _refusing_bad_files(media_type: str, max_pixels: int | None) -> Iterator[None]:
+    # GIF and WebP allocate while they open, before their size can be asked for. Pillow's own
+    # limit covers that; it refuses at twice its value.
+    usual_limit = Image.MAX_IMAGE_PIXELS
+    Image.MAX_IMAGE_PIXELS = None if max_pixels is None else -(-max_pixels // 2)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except Image.DecompressionBombError as error:
+        raise TooManyPixels(
+            f"The picture has more than {max_pixels:,} pixels, which is the limit "
+            "(SALTAG_MAX_PIXELS). Send a smaller copy."
+        ) from error
+    except MemoryError as error:
+        raise TooManyPixels(
+            "The picture needs more memory than the server has. Send a smaller copy."
+        ) from error
+    except _DAMAGE as error:
+        name = media_type.removeprefix("image/").upper()
+        raise DamagedPicture(
+            f"The {name} file is damaged, cut short, or of a rare kind that Saltag cannot read. "
+            "Copy it again, or save it again from a picture viewer."
+        ) from error
+    finally:
+        Image.MAX_IMAGE_PIXELS = usual_limit

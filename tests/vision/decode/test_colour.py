@@ -1,0 +1,80 @@
+import io
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageCms
+
+from saltag.vision.decode import decode
+from tests.support.files import difference, saved, scene
+
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+RED_AND_BLUE_SWAPPED = (
+    SRGB.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
+)
+GREY = np.asarray(scene().convert("L"))
+
+
+def tiff_of(values):
+    buffer = io.BytesIO()
+    tifffile.imwrite(buffer, values)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("format_name", ["PNG", "WEBP", "TIFF", "AVIF"])
+@pytest.mark.parametrize(("alpha", "expected"), [(0, 255), (128, 127), (255, 0)])
+def test_transparency_is_laid_on_white(format_name, alpha, expected):
+    data = saved(Image.new("RGBA", (32, 32), (0, 0, 0, alpha)), format_name)
+    assert difference(decode(data, min_side=8).pixels, expected) < 2
+
+
+@pytest.mark.parametrize("format_name", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
+def test_a_colour_profile_is_applied(format_name):
+    data = saved(scene(), format_name, icc_profile=RED_AND_BLUE_SWAPPED)
+    assert difference(decode(data).pixels[..., ::-1], scene()) < 6
+
+
+@pytest.mark.parametrize("profile", [SRGB, SRGB[:200], b"junk"], ids=["srgb", "cut", "junk"])
+def test_a_needless_or_bad_profile_changes_nothing(profile):
+    assert np.array_equal(decode(saved(scene(), "PNG", icc_profile=profile)).pixels, scene())
+
+
+def test_a_profile_for_another_mode_is_passed_over():
+    data = saved(scene().convert("CMYK"), "JPEG", icc_profile=RED_AND_BLUE_SWAPPED)
+    assert difference(decode(data).pixels, scene()) < 3
+
+
+@pytest.mark.parametrize("mode", ["CMYK", "YCbCr", "LAB", "P", "PA"])
+def test_other_colour_spaces_become_rgb(mode):
+    data = saved(scene().convert(mode), "TIFF", compression="tiff_lzw")
+    assert difference(decode(data).pixels, scene()) < 20
+
+
+@pytest.mark.parametrize(
+    ("dtype", "scale"),
+    [("<u2", 257), (">u2", 257), ("<u2", 1), ("<i4", 257), ("<f4", 1 / 255), ("<f8", 1 / 255)],
+)
+def test_deep_grey_matches_its_8_bit_copy(dtype, scale):
+    data = tiff_of((GREY.astype(float) * scale).astype(dtype))
+    assert np.array_equal(decode(data).pixels[..., 0], GREY)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "values"),
+    [
+        ("u2", [300, 400, 600]),
+        ("u2", [29000, 29100, 29300]),
+        ("i2", [-9, 1, 21]),
+        ("f4", [-1, 0, 2]),
+    ],
+)
+def test_a_narrow_or_signed_range_is_stretched(dtype, values):
+    assert decode(tiff_of(np.array([values], dtype))).pixels[0, :, 0].tolist() == [0, 85, 255]
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [([np.nan, 0, np.inf, 1], [255, 0, 255, 255]), ([0.2, 0.2], [51, 51]), ([np.nan], [255])],
+)
+def test_missing_values_are_white_and_a_flat_picture_keeps_its_level(values, expected):
+    assert decode(tiff_of(np.array([values], "f4"))).pixels[0, :, 0].tolist() == expected
