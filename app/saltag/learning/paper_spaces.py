@@ -9,9 +9,6 @@ from saltag.learning.method import Points
 
 # Hu moments span forty orders of magnitude; beyond this, squared distances would overflow.
 _FARTHEST = 1e15
-# An exact decomposition of more examples takes seconds, where a randomised one is as good.
-_EXACT_UP_TO = 512
-_NEGLIGIBLE_VARIANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -46,19 +43,20 @@ def min_max(vectors: Points) -> Scaling:
     return Scaling(lowest, np.divide(1, spans, out=np.zeros_like(spans), where=spans > 0))
 
 
+def unscaled(vectors: Points) -> Scaling:
+    return Scaling(np.zeros(vectors.shape[1]), np.ones(vectors.shape[1]))
+
+
 def principal_components(vectors: Points, count: int) -> Components | Scaling:
-    """The leading `count` axes, unwhitened; fewer if `vectors` span fewer."""
-    if not np.ptp(vectors, axis=0).any():
-        # A lone example has no axes, so distances stay as they are.
-        return Scaling(vectors[0], np.ones(vectors.shape[1]))
+    """The leading `count` axes, unwhitened.
+
+    If the examples span no more than that, projecting would change no query's order of
+    neighbours. It would only hide how far the query, or a newer example, lies from them all.
+    """
+    if len({vector.tobytes() for vector in vectors}) - 1 <= count:
+        return unscaled(vectors)
 
     from sklearn.decomposition import PCA
 
-    pca = PCA(
-        min(count, len(vectors) - 1, vectors.shape[1]),
-        svd_solver="full" if len(vectors) <= _EXACT_UP_TO else "randomized",
-        n_oversamples=count,
-        random_state=0,
-    ).fit(vectors)
-    real = pca.explained_variance_ratio_ > _NEGLIGIBLE_VARIANCE
-    return Components(pca.mean_, pca.components_[real].T.astype(np.float64))
+    pca = PCA(count, svd_solver="full").fit(vectors)
+    return Components(pca.mean_, pca.components_.T.astype(np.float64))

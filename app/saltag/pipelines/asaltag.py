@@ -29,6 +29,8 @@ def _vector(stages: mbplus.Stages) -> Vector:
     return features(stages.picture, otsu_mask(stages.saliency))
 
 
+VOTE = MajorityVote(k=5, fit_space=min_max, typical_distance=0.4, prior=Prior())
+
 PIPELINE = Pipeline(
     name="asaltag",
     version=1,
@@ -37,5 +39,5 @@ PIPELINE = Pipeline(
     min_side=mbplus.WORKING_SIDE,
     describe=describe,
     analyse=analyse,
-    method=MajorityVote(k=5, fit_space=min_max, typical_distance=0.5, prior=Prior()),
+    method=VOTE,
 )

@@ -17,36 +17,38 @@ from saltag.vision.saliency.lps.method import WORKING_SIDE, trace
 from saltag.vision.saliency.working import resize_map
 from saltag.vision.types import Pixels, SaliencyMap, Vector
 
-MAP_SIDE = 64
+MAP_SIDE = 16
 COMPONENTS = 50
 
 
 def describe(pixels: Pixels, networks: Networks) -> Vector:
-    return _vector(trace(pixels).saliency)
+    return map_vector(trace(pixels).saliency)
 
 
 def analyse(pixels: Pixels, networks: Networks) -> Analysis:
     saliency = trace(pixels).saliency
     objects = describe_objects(pixels, resize_map(saliency, pixels.shape), describe, networks)
-    return Analysis(_vector(saliency), objects)
+    return Analysis(map_vector(saliency), objects)
 
 
-def _vector(saliency: SaliencyMap) -> Vector:
-    return resize_map(saliency, (MAP_SIDE, MAP_SIDE)).ravel()
+def map_vector(saliency: SaliencyMap, side: int = MAP_SIDE) -> Vector:
+    return resize_map(saliency, (side, side)).ravel()
 
+
+VOTE = MajorityVote(
+    k=3,
+    fit_space=partial(principal_components, count=COMPONENTS),
+    typical_distance=2,
+    prior=Prior(),
+)
 
 PIPELINE = Pipeline(
     name="lps",
     version=1,
     dimensions=MAP_SIDE**2,
-    stored_as=np.float16,
+    stored_as=np.float32,
     min_side=WORKING_SIDE,
     describe=describe,
     analyse=analyse,
-    method=MajorityVote(
-        k=3,
-        fit_space=partial(principal_components, count=COMPONENTS),
-        typical_distance=8,
-        prior=Prior(),
-    ),
+    method=VOTE,
 )

@@ -1,4 +1,4 @@
-"""ASALTAG's 67 features: the colour, texture and shape of a picture with a blackened background.
+"""ASALTAG's 67 features: the colour, texture and shape of a picture's masked object.
 
 Hendrawati and Khrisne, "ASALTAG: Automatic Image Annotation Through Salient Object Detection and
 Improved k-Nearest Neighbor Feature Matching".
@@ -33,10 +33,13 @@ def otsu_mask(saliency: SaliencyMap) -> Mask:
 
 
 def features(picture: Pixels, mask: Mask) -> Vector:
-    """12 of colour, 48 of texture and 7 of shape; the black outside `mask` counts too."""
-    masked = picture * mask[..., None]
-    grey = to_grey(masked)
-    blocks = block_truncation(masked), co_occurrence(grey), hu_moments(grey)
+    """12 of colour, 48 of texture and 7 of shape, from the pixels in `mask`, which has some.
+
+    The paper leaves open whether the blackened background counts. If it does, most of the
+    texture features measure only the mask's size.
+    """
+    grey = to_grey(picture) * mask
+    blocks = block_truncation(picture[mask]), co_occurrence(grey, mask), hu_moments(grey)
     return np.concatenate(blocks, dtype=np.float32)
 
 
@@ -44,11 +47,14 @@ def to_grey(picture: Pixels) -> Grey:
     return np.asarray(np.rint(picture @ GREY_WEIGHTS), np.uint8)
 
 
-def block_truncation(picture: Pixels) -> NDArray[np.float64]:
-    """For R, G and B: the mean and deviation of the values above the mean, then of the rest."""
+def block_truncation(colours: NDArray[np.uint8]) -> NDArray[np.float64]:
+    """For R, G and B: the mean and deviation of the values above the mean, then of the rest.
+
+    `colours` is (pixels, 3).
+    """
     levels = np.arange(LEVELS)
     moments = []
-    for channel in picture.reshape(-1, 3).T:
+    for channel in colours.T:
         counts = np.bincount(channel, minlength=LEVELS)
         high = levels > np.average(levels, weights=counts)
         moments += [_mean_and_deviation(levels[group], counts[group]) for group in (high, ~high)]
@@ -62,21 +68,21 @@ def _mean_and_deviation(levels: NDArray[np.intp], counts: NDArray[np.intp]) -> t
     return float(mean), float(np.sqrt(np.average((levels - mean) ** 2, weights=counts)))
 
 
-def co_occurrence(grey: Grey) -> NDArray[np.float64]:
+def co_occurrence(grey: Grey, mask: Mask) -> NDArray[np.float64]:
     """Energy at each of the `OFFSETS`, then entropy, contrast and homogeneity likewise."""
-    statistics = {offset: _pair_statistics(grey, *offset) for offset in set(OFFSETS)}
+    statistics = {offset: _pair_statistics(grey, mask, *offset) for offset in set(OFFSETS)}
     return np.transpose([statistics[offset] for offset in OFFSETS]).ravel()
 
 
-def _pair_statistics(grey: Grey, down: int, across: int) -> list[float]:
-    """All are 0 if the picture is too small to hold a pair."""
+def _pair_statistics(grey: Grey, mask: Mask, down: int, across: int) -> list[float]:
+    """All are 0 if the mask is too small to hold a pair."""
     if across < 0:
-        grey, across = grey[:, ::-1], -across
-    second = grey[down:, across:]
-    first = grey[: second.shape[0], : second.shape[1]]
-    counts = np.bincount((first.astype(np.intp) * LEVELS + second).ravel())
+        grey, mask, across = grey[:, ::-1], mask[:, ::-1], -across
+    first, second = np.s_[: -down or None, : -across or None], np.s_[down:, across:]
+    codes = grey[first].astype(np.intp) * LEVELS + grey[second]
+    counts = np.bincount(codes[mask[first] & mask[second]])
     pairs = np.flatnonzero(counts > 0)
-    shares = counts[pairs] / max(1, second.size)
+    shares = counts[pairs] / max(1, counts.sum())
     gaps = (pairs // LEVELS - pairs % LEVELS) ** 2
     return [float(shares @ term) for term in (shares, -np.log(shares), gaps, 1 / (1 + gaps))]
 

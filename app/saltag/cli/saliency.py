@@ -1,0 +1,86 @@
+"""`saltag saliency`: find a picture's object on this machine, with no server."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from saltag.errors import SaltagError
+
+if TYPE_CHECKING:
+    from saltag.vision.sheets import Panel
+
+
+def saliency(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A picture.")],
+    method: Annotated[
+        Literal["tokens", "mbplus", "lps"],
+        typer.Option(help="tokens is the most accurate; the papers' methods need no model."),
+    ] = "tokens",
+    stages: Annotated[
+        Path | None,
+        typer.Option(
+            file_okay=False, help="Also draw each stage, and a sheet of them all, in this folder."
+        ),
+    ] = None,
+    output: Annotated[
+        Literal["map", "mask", "cutout"],
+        typer.Option(help="Shades of grey, black and white, or the object on a clear background."),
+    ] = "map",
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            dir_okay=False,
+            help="The PNG to write.",
+            show_default="NAME-METHOD-OUTPUT.png, here or among the stages",
+        ),
+    ] = None,
+) -> None:
+    """Find what stands out in a picture, and save it as a PNG of the same size."""
+    from saltag.settings import Settings
+    from saltag.vision.decode import decode
+    from saltag.vision.networks.runtime import Networks
+    from saltag.vision.rendering import render
+    from saltag.vision.saliency.registry import METHODS
+    from saltag.vision.stage_figures import PANELS
+
+    stem = f"{file.stem}-{method}"
+    out = out or (stages or Path()) / f"{stem}-{output}.png"
+    if out.suffix.lower() != ".png":
+        raise typer.BadParameter("The result is a PNG; end its name in .png.", param_hint="--out")
+    if out.exists() and out.samefile(file):
+        raise typer.BadParameter("That would overwrite the picture itself.", param_hint="--out")
+
+    settings, chosen = Settings(), METHODS[method]
+    data = file.read_bytes()
+    picture = decode(data, min_side=chosen.min_side, max_pixels=settings.max_pixels)
+    if chosen.models:
+        from saltag.cli.models import fetch_with_progress
+
+        fetch_with_progress(settings.model_dir, chosen.models)
+    networks = Networks(settings.model_dir, provider=settings.provider)
+    png = render(data, chosen.compute(picture.pixels, networks), picture, output)
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(png)
+        typer.echo(out)
+        if stages:
+            typer.echo(_save_stages(PANELS[method](picture.pixels, networks), stages, stem))
+    except OSError as error:
+        raise SaltagError(f"The result cannot be saved: {error}") from error
+
+
+def _save_stages(stages: Iterable["Panel"], folder: Path, stem: str) -> Path:
+    """Save each panel and the sheet, and return the sheet's path."""
+    from PIL import Image
+
+    from saltag.vision.sheets import sheet
+
+    panels = list(stages)
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, panel in enumerate(panels, 1):
+        Image.fromarray(panel.pixels).save(folder / f"{stem}-{number:02}-{panel.name}.png")
+    path = folder / f"{stem}-stages.png"
+    sheet(panels).save(path)
+    return path

@@ -1,0 +1,1 @@
+"""Both papers' experiments, beside the default pipeline: `python -m benchmarks.papers`."""
