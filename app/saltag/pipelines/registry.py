@@ -1,6 +1,6 @@
 """The pipelines, by the names that the API takes."""
 
-from saltag.pipelines import asaltag, dinov2, lps
+from saltag.pipelines import asaltag, dinov2, lps, siglip2
 from saltag.pipelines.base import Pipeline
 
 DEFAULT_PIPELINE = dinov2.PIPELINE.name
@@ -9,6 +9,7 @@ PIPELINES: dict[str, Pipeline] = {
     pipeline.name: pipeline
     for pipeline in [
         dinov2.PIPELINE,
+        siglip2.PIPELINE,
         asaltag.PIPELINE,
         lps.PIPELINE,
     ]

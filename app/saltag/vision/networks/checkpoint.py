@@ -17,6 +17,9 @@ class Checkpoint:
         # Folding in double precision gives every machine the same integers.
         return np.asarray(self._file.get_tensor(name), dtype=np.float64)
 
+    def rows(self, name: str, start: int, stop: int) -> Array:
+        return np.asarray(self._file.get_slice(name)[start:stop], dtype=np.float64)
+
     def linear(self, name: str) -> Affine:
         return Affine(self.array(f"{name}.weight").T, self.array(f"{name}.bias"))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,7 +27,7 @@ _WEIGHTS = Download(
 def _prepare(originals: Path, prepared: Path) -> None:
     from saltag.vision.networks.dinov2_graph import build
 
-    build(originals / _WEIGHTS.saved_as).save(prepared / GRAPH_FILE)
+    build(originals / _WEIGHTS.file).save(prepared / GRAPH_FILE)
 
 
 DINOV2 = Model(
@@ -62,6 +63,14 @@ def _rotation() -> NDArray[np.float32]:
 
 def embed(pixels: Pixels, networks: Networks, grid: tuple[int, int] = GRID) -> Tokens:
     """One pass over the whole picture, stretched to a grid of (rows, columns) patches."""
-    patches = cut_patches(pixels, grid, PATCH_SIDE)
+    patches = cut_patches(_stretch(pixels, grid[1] * PATCH_SIDE, grid[0] * PATCH_SIDE), PATCH_SIDE)
     *streams, final = networks.run(DINOV2, patches=patches, grid=np.array(grid, np.int64))
     return Tokens(final[0, 0], final[0, 1:].reshape(*grid, WIDTH), streams)
+
+
+def _stretch(pixels: Pixels, width: int, height: int) -> Pixels:
+    # Averaging is right for shrinking but blocky for enlarging, and OpenCV averages only when
+    # neither side grows. So shrink what is too long first, then enlarge what is too short.
+    shrunk_size = min(width, pixels.shape[1]), min(height, pixels.shape[0])
+    shrunk = cv2.resize(pixels, shrunk_size, interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.resize(shrunk, (width, height), interpolation=cv2.INTER_CUBIC))

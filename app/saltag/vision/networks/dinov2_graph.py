@@ -1,5 +1,6 @@
 """DINOv2-small's graph, from the publisher's weights."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from onnx import TensorProto
 from saltag.vision.networks.checkpoint import Checkpoint
 from saltag.vision.networks.dinov2 import PATCH_SIDE, WIDTH
 from saltag.vision.networks.graph import Graph, Value
-from saltag.vision.networks.transformer import Block, Transformer
+from saltag.vision.networks.transformer import INT8, Block, Precision, Transformer
 from saltag.vision.networks.weights import Affine
 
 BLOCKS, HEADS = 12, 6
@@ -17,12 +18,12 @@ CHANNEL_MEAN = np.array([0.485, 0.456, 0.406])
 CHANNEL_DEVIATION = np.array([0.229, 0.224, 0.225])
 
 
-def build(weights: Path) -> Graph:
+def build(weights: Path, precisions: Sequence[Precision] = (INT8,) * BLOCKS) -> Graph:
     checkpoint, graph = Checkpoint(weights), Graph()
     transformer = Transformer(graph, WIDTH, HEADS)
     stream = _embed(transformer, checkpoint)
-    for index in range(BLOCKS):
-        stream = transformer.block(stream, _block(checkpoint, f"encoder.layer.{index}"))
+    for index, precision in enumerate(precisions):
+        stream = transformer.block(stream, _block(checkpoint, f"encoder.layer.{index}"), precision)
         graph.output(stream)
     graph.output(transformer.read_out(stream, checkpoint.norm("layernorm")))
     return graph

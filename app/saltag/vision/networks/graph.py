@@ -13,6 +13,8 @@ from saltag.vision.networks.weights import Affine, quantize
 MICROSOFT = "com.microsoft"
 """The domain of onnxruntime's fused operators."""
 
+BLOCK = 128
+
 Value = str
 """The name of a tensor in the graph."""
 
@@ -48,6 +50,31 @@ class Graph:
         integers, scale = quantize(affine.weight)
         return self.op(
             "DynamicQuantizeMatMul", value, integers, scale, "", affine.bias, domain=MICROSOFT
+        )
+
+    def blockwise_affine(self, value: Value, affine: Affine) -> Value:
+        """In int8, with scales for every 128 weights and every 128 numbers of each token.
+
+        It takes twice as long as `int8_affine`, but an outlier coarsens only its own block.
+        """
+        inputs, outputs = affine.weight.shape
+        blocks = affine.weight.T.reshape(outputs, inputs // BLOCK, BLOCK)
+        scales = np.abs(blocks).max(axis=2) / 127
+        integers = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
+        return self.op(
+            "MatMulNBits",
+            value,
+            integers,
+            scales,
+            "",
+            "",
+            affine.bias,
+            K=inputs,
+            N=outputs,
+            bits=8,
+            block_size=BLOCK,
+            accuracy_level=4,
+            domain=MICROSOFT,
         )
 
     def save(self, path: Path) -> None:

@@ -12,16 +12,18 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Download:
-    """A run of bytes from a file in the publisher's repository; often the whole file."""
+    """A file in the publisher's repository, or the parts of it that a model needs."""
 
     file: str
     size: int
     sha256: str
-    start: int = 0
+    """Of the bytes that are fetched, in their order."""
+    skip: range = range(0)
+    """Bytes that are not fetched, and read as zeros."""
 
     @property
-    def saved_as(self) -> str:
-        return f"{self.file}.from-{self.start}" if self.start else self.file
+    def spans(self) -> list[range]:
+        return [span for span in (range(self.skip.start), range(self.skip.stop, self.size)) if span]
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Model:
     downloads: tuple[Download, ...]
     prepare: Callable[[Path, Path], None]
     """Given the folder of downloads, fills an empty folder. It runs in a process of its own."""
+
+    @property
+    def download_bytes(self) -> int:
+        return sum(len(span) for download in self.downloads for span in download.spans)
 
     def folder(self, directory: Path) -> Path:
         return directory / f"{self.name}-v{self.build}"

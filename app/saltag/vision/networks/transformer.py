@@ -5,6 +5,7 @@ range. So the residual stream and each head's values are kept in a rotated basis
 channels are alike. The rotations are folded into the weights and cost nothing to run.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,24 @@ from saltag.vision.networks.graph import MICROSOFT, Graph, Value
 from saltag.vision.networks.weights import Affine, mixing_rotation, side_by_side
 
 NORM_EPSILON = 1e-6
+
+_Product = Callable[[Graph, Value, Affine], Value]
+
+
+@dataclass(frozen=True)
+class Precision:
+    """How a block computes its matrix products."""
+
+    rotated: _Product
+    """For the three whose input is in a rotated basis."""
+    hidden: _Product
+    """For the one that reads the MLP's neurons, which cannot be rotated for free."""
+
+
+INT8 = Precision(Graph.int8_affine, Graph.int8_affine)
+INT8_WITH_SPIKES = Precision(Graph.int8_affine, Graph.blockwise_affine)
+"""For blocks in which a few neurons reach many times the usual value."""
+FLOAT = Precision(Graph.affine, Graph.affine)
 
 
 @dataclass(frozen=True)
@@ -30,33 +49,46 @@ class Block:
 
 
 class Transformer:
-    def __init__(self, graph: Graph, width: int, heads: int) -> None:
-        self.graph, self.width, self.heads = graph, width, heads
+    def __init__(self, graph: Graph, width: int, heads: int, *, gelu: str = "none") -> None:
+        """`gelu` is ONNX's name for the approximation: "none" or "tanh"."""
+        self.graph = graph
         self.rotation = mixing_rotation(width)
-        self._unrotate = Affine(self.rotation, np.zeros(width))
+        self._width, self._heads, self._gelu = width, heads, gelu
         self._head_rotation = np.kron(np.eye(heads), mixing_rotation(width // heads))
 
-    def block(self, stream: Value, block: Block) -> Value:
-        graph = self.graph
-        projections = side_by_side(block.query, block.key, block.value.then(self._head_rotation))
-        projections = projections.after(block.attention_norm.after(self._unrotate))
-        query, key, value = graph.split(graph.int8_affine(self.normalise(stream), projections), 3)
-        mixed = graph.op(
-            "MultiHeadAttention", query, key, value, num_heads=self.heads, domain=MICROSOFT
-        )
-        output = block.attention_output.after(Affine(self._head_rotation, np.zeros(self.width)))
-        stream = graph.op("Add", stream, graph.int8_affine(mixed, output.then(self.rotation)))
-
-        expand = block.expand.after(block.mlp_norm.after(self._unrotate))
-        hidden = graph.op("Gelu", graph.int8_affine(self.normalise(stream), expand))
-        return graph.op(
-            "Add", stream, graph.int8_affine(hidden, block.contract.then(self.rotation))
-        )
+    def block(self, stream: Value, block: Block, precision: Precision) -> Value:
+        stream = self.graph.op("Add", stream, self._attend(stream, block, precision))
+        return self.graph.op("Add", stream, self._feed_forward(stream, block, precision))
 
     def normalise(self, stream: Value) -> Value:
-        ones, zeros = np.ones(self.width), np.zeros(self.width)
+        ones, zeros = np.ones(self._width), np.zeros(self._width)
         return self.graph.op("LayerNormalization", stream, ones, zeros, epsilon=NORM_EPSILON)
+
+    def activate(self, hidden: Value) -> Value:
+        return self.graph.op("Gelu", hidden, approximate=self._gelu)
+
+    def on_stream(self, affine: Affine) -> Affine:
+        """A published map, rewritten to read the rotated stream."""
+        return Affine(self.rotation @ affine.weight, affine.bias)
 
     def read_out(self, stream: Value, norm: Affine) -> Value:
         """The stream through a final norm, back in the publisher's basis."""
-        return self.graph.affine(self.normalise(stream), norm.after(self._unrotate))
+        return self.graph.affine(self.normalise(stream), self.on_stream(norm))
+
+    def _attend(self, stream: Value, block: Block, precision: Precision) -> Value:
+        graph = self.graph
+        projections = side_by_side(block.query, block.key, block.value.then(self._head_rotation))
+        projections = self.on_stream(projections.after(block.attention_norm))
+        projected = precision.rotated(graph, self.normalise(stream), projections)
+        query, key, value = graph.split(projected, 3)
+        mixed = graph.op(
+            "MultiHeadAttention", query, key, value, num_heads=self._heads, domain=MICROSOFT
+        )
+        output = block.attention_output.then(self.rotation)
+        output = Affine(self._head_rotation @ output.weight, output.bias)
+        return precision.rotated(graph, mixed, output)
+
+    def _feed_forward(self, stream: Value, block: Block, precision: Precision) -> Value:
+        expand = self.on_stream(block.expand.after(block.mlp_norm))
+        hidden = self.activate(precision.rotated(self.graph, self.normalise(stream), expand))
+        return precision.hidden(self.graph, hidden, block.contract.then(self.rotation))

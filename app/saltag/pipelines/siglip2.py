@@ -1,0 +1,65 @@
+"""SigLIP 2: more work than the default, far better on look-alikes, and it matches words."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from saltag.learning.ridge import RidgeVote
+from saltag.pipelines.base import Analysis, Pipeline, Words
+from saltag.pipelines.objects import describe_objects
+from saltag.vision.networks.dinov2 import DINOV2
+from saltag.vision.networks.runtime import Networks
+from saltag.vision.networks.siglip2 import (
+    PICTURE_SIDE,
+    SIGLIP2_PICTURES,
+    SIGLIP2_TEXT,
+    WIDTH,
+    embed_picture,
+    embed_texts,
+)
+from saltag.vision.saliency.tokens import tokens_saliency
+from saltag.vision.types import Pixels, Vector
+
+_PROMPTS = ("{}", "a photo of {}.")
+
+
+def analyse(pixels: Pixels, networks: Networks) -> Analysis:
+    saliency = tokens_saliency(pixels, networks)
+    objects = describe_objects(pixels, saliency, embed_picture, networks)
+    return Analysis(embed_picture(pixels, networks), objects)
+
+
+def describe_words(texts: Sequence[str], networks: Networks) -> list[Vector]:
+    """For each label or description, the unit mean of its prompts' vectors."""
+    vectors = []
+    for text in texts:
+        prompts = [prompt.format(as_words(text)) for prompt in _PROMPTS]
+        mean = embed_texts(prompts, networks).mean(axis=0)
+        vectors.append(mean / np.linalg.norm(mean))
+    return vectors
+
+
+def as_words(text: str) -> str:
+    """Spell out a label such as `red_panda`, `Granny-Smith` or `GoldenRetriever`.
+
+    Text with spaces is already written as its author would say it.
+    """
+    if " " in text:
+        return text
+    return re.sub(r"[_-]+|(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text).strip()
+
+
+PIPELINE = Pipeline(
+    name="siglip2",
+    version=1,
+    dimensions=WIDTH,
+    stored_as=np.float16,
+    min_side=PICTURE_SIDE,
+    describe=embed_picture,
+    analyse=analyse,
+    method=RidgeVote(),
+    models=(SIGLIP2_PICTURES,),
+    object_models=(DINOV2,),
+    words=Words(models=(SIGLIP2_TEXT,), describe=describe_words),
+)

@@ -1,0 +1,126 @@
+"""The graphs of SigLIP 2's two towers, from the publisher's weights."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saltag.vision.networks.checkpoint import Checkpoint
+from saltag.vision.networks.graph import Graph, Value
+from saltag.vision.networks.siglip2 import PATCH_SIDE, PICTURE_SIDE, TEXT_TOKENS, WIDTH
+from saltag.vision.networks.transformer import (
+    FLOAT,
+    INT8,
+    INT8_WITH_SPIKES,
+    Block,
+    Precision,
+    Transformer,
+)
+from saltag.vision.networks.weights import Affine
+
+BLOCKS, HEADS = 12, 12
+
+# The first block reads faint channels that eight bits would drown.
+PICTURE_PRECISIONS = (
+    FLOAT,
+    *(INT8_WITH_SPIKES if index in (1, 5, 6, 9, 10, 11) else INT8 for index in range(1, BLOCKS)),
+)
+TEXT_PRECISIONS = (INT8_WITH_SPIKES,) * BLOCKS
+
+VOCABULARY = 256_000
+ROWS_AT_ONCE = 8_000
+TOKEN_ROW = np.dtype([("scale", "<f4", (1,)), ("integers", "i1", (WIDTH,))])
+
+
+def build_picture_tower(
+    weights: Path, precisions: Sequence[Precision] = PICTURE_PRECISIONS
+) -> Graph:
+    checkpoint, graph = Checkpoint(weights), Graph()
+    transformer = Transformer(graph, WIDTH, HEADS, gelu="tanh")
+    values = PATCH_SIDE**2 * 3
+    patches = graph.input("patches", [1, (PICTURE_SIDE // PATCH_SIDE) ** 2, values])
+    standardise = Affine(np.eye(values) / 127.5, -np.ones(values))
+    projection = checkpoint.patch_projection("vision_model.embeddings.patch_embedding")
+    projection = projection.after(standardise)
+    positions = checkpoint.array("vision_model.embeddings.position_embedding.weight")
+    embedding = Affine(projection.weight, projection.bias + positions)
+    stream = graph.affine(patches, embedding.then(transformer.rotation))
+    for index, precision in enumerate(precisions):
+        stream = transformer.block(stream, _block(checkpoint, "vision_model", index), precision)
+    graph.output(graph.op("LpNormalization", _pool(transformer, checkpoint, stream)))
+    return graph
+
+
+def build_text_tower(weights: Path, precisions: Sequence[Precision] = TEXT_PRECISIONS) -> Graph:
+    checkpoint, graph = Checkpoint(weights), Graph()
+    transformer = Transformer(graph, WIDTH, HEADS, gelu="tanh")
+    embeddings = graph.input("embeddings", [1, TEXT_TOKENS, WIDTH])
+    positions = checkpoint.array("text_model.embeddings.position_embedding.weight")
+    stream = graph.affine(embeddings, Affine(np.eye(WIDTH), positions).then(transformer.rotation))
+    for index, precision in enumerate(precisions):
+        stream = transformer.block(stream, _block(checkpoint, "text_model", index), precision)
+    last = graph.op("Gather", stream, np.array(-1, np.int64), axis=1)
+    head = checkpoint.linear("text_model.head")
+    vector = transformer.read_out(last, head.after(checkpoint.norm("text_model.final_layer_norm")))
+    graph.output(graph.op("LpNormalization", vector))
+    return graph
+
+
+def build_token_table(weights: Path) -> NDArray[np.void]:
+    """Each token's embedding as int8 with a scale of its own: a quarter of the published size."""
+    checkpoint = Checkpoint(weights)
+    table = np.empty(VOCABULARY, TOKEN_ROW)
+    for start in range(0, VOCABULARY, ROWS_AT_ONCE):
+        stop = start + ROWS_AT_ONCE
+        rows = checkpoint.rows("text_model.embeddings.token_embedding.weight", start, stop)
+        scale = np.abs(rows).max(axis=1, keepdims=True) / 127
+        table["scale"][start:stop] = scale
+        table["integers"][start:stop] = np.rint(rows / scale)
+    return table
+
+
+def _pool(transformer: Transformer, checkpoint: Checkpoint, stream: Value) -> Value:
+    """What one learned query gathers from all the patches, refined by an MLP."""
+    graph, name = transformer.graph, "vision_model.head"
+    gathered = _gather(transformer, checkpoint, stream)
+    pooled = graph.affine(gathered, checkpoint.linear(f"{name}.attention.out_proj"))
+    expand = checkpoint.linear(f"{name}.mlp.fc1").after(checkpoint.norm(f"{name}.layernorm"))
+    hidden = transformer.activate(graph.affine(transformer.normalise(pooled), expand))
+    return graph.op("Add", pooled, graph.affine(hidden, checkpoint.linear(f"{name}.mlp.fc2")))
+
+
+def _gather(transformer: Transformer, checkpoint: Checkpoint, stream: Value) -> Value:
+    """Attention with a constant query, which needs no key or value for each patch.
+
+    The query is folded into the keys' weights, and each head projects its mean of the patches.
+    """
+    graph, name = transformer.graph, "vision_model.head"
+    weights = np.split(checkpoint.array(f"{name}.attention.in_proj_weight"), 3)
+    biases = np.split(checkpoint.array(f"{name}.attention.in_proj_bias"), 3)
+    query, key, value = (Affine(w.T, b) for w, b in zip(weights, biases, strict=True))
+    norm = checkpoint.norm("vision_model.post_layernorm")
+    key, value = (transformer.on_stream(affine.after(norm)) for affine in (key, value))
+    probe = checkpoint.array(f"{name}.probe").ravel() @ query.weight + query.bias
+    scoring = (key.weight * probe).reshape(WIDTH, HEADS, -1).sum(axis=2) / np.sqrt(WIDTH / HEADS)
+    projections = value.weight.reshape(WIDTH, HEADS, -1).swapaxes(0, 1)
+
+    tokens = transformer.normalise(stream)
+    scores = graph.op("Transpose", graph.op("MatMul", tokens, scoring), perm=[2, 0, 1])
+    means = graph.op("MatMul", graph.op("Softmax", scores), tokens)
+    heads = graph.op("Flatten", graph.op("MatMul", means, projections), axis=0)
+    return graph.op("Add", heads, value.bias)
+
+
+def _block(checkpoint: Checkpoint, tower: str, index: int) -> Block:
+    name = f"{tower}.encoder.layers.{index}"
+    return Block(
+        attention_norm=checkpoint.norm(f"{name}.layer_norm1"),
+        query=checkpoint.linear(f"{name}.self_attn.q_proj"),
+        key=checkpoint.linear(f"{name}.self_attn.k_proj"),
+        value=checkpoint.linear(f"{name}.self_attn.v_proj"),
+        attention_output=checkpoint.linear(f"{name}.self_attn.out_proj"),
+        mlp_norm=checkpoint.norm(f"{name}.layer_norm2"),
+        expand=checkpoint.linear(f"{name}.mlp.fc1"),
+        contract=checkpoint.linear(f"{name}.mlp.fc2"),
+    )
