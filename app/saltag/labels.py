@@ -40,3 +40,7 @@ def clean_labels(texts: Iterable[str], max_length: int = DEFAULT_MAX_LABEL_LENGT
         label = clean_label(text, max_length)
         spellings.setdefault(fold_label(label), label)
     return list(spellings.values())
+
+
+def same_labels(some: Iterable[str], others: Iterable[str]) -> bool:
+    return set(map(fold_label, some)) == set(map(fold_label, others))

@@ -33,19 +33,30 @@ from saltag.schemas.examples import (
 )
 from saltag.schemas.imports import ImportOptions, ImportProgress, ImportReport, SkippedFile
 from saltag.schemas.keys import KeyInfo, KeyList, KeyRequest, NewKey
+from saltag.schemas.queries import (
+    AddOptions,
+    AnnotateOptions,
+    ClassifyOptions,
+    ExampleFilter,
+    SaliencyOptions,
+)
 
 __all__ = [
+    "AddOptions",
     "AddedExample",
+    "AnnotateOptions",
     "Annotation",
     "Answer",
     "BatchInfo",
     "BatchList",
     "Box",
     "Classification",
+    "ClassifyOptions",
     "CollectionInfo",
     "CollectionList",
     "CollectionSettings",
     "Deletion",
+    "ExampleFilter",
     "ExampleIds",
     "ExampleInfo",
     "ExamplePage",
@@ -67,6 +78,7 @@ __all__ = [
     "ProblemDocument",
     "Recomputation",
     "Relabelling",
+    "SaliencyOptions",
     "ScoredLabel",
     "SkippedFile",
 ]

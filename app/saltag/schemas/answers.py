@@ -31,9 +31,12 @@ class Box(Output):
     height: int = Field(examples=[160])
 
 
-class FoundObject(Output):
-    label: str | None = Field(description="Null if the object is unknown.", examples=["horses"])
-    confidence: float | None = Field(examples=[0.9])
+class _BestLabel(Output):
+    label: str | None = Field(description="Null if it is unknown.", examples=["horses"])
+    confidence: float | None = Field(examples=[0.97])
+
+
+class FoundObject(_BestLabel):
     box: Box
     polygon: list[tuple[int, int]] = Field(examples=[[[61, 90], [70, 62], [271, 200]]])
 
@@ -46,9 +49,7 @@ class Answer(Output):
     revision: int = Field(description="Of the collection that answered.", examples=[670])
 
 
-class Classification(Answer):
-    label: str | None = Field(description="Null if the picture is unknown.", examples=["horses"])
-    confidence: float | None = Field(examples=[0.97])
+class Classification(Answer, _BestLabel):
     candidates: list[ScoredLabel] = Field(description="The likeliest labels, even if unknown.")
     neighbors: list[Neighbor] = Field(description="The nearest examples: the evidence.")
 

@@ -67,6 +67,9 @@ class ImportReport(BaseModel):
             case Problem():
                 raise result
 
+    def note_settings_kept(self) -> None:
+        self.notes.append("The collection was there already, so it keeps its own settings.")
+
     def require_something_learned(self) -> None:
         if self.added or self.duplicates or self.relabelled:
             return

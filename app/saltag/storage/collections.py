@@ -51,6 +51,14 @@ def list_all(connection: Connection) -> list[Collection]:
     return [Collection(**row._mapping) for row in rows]
 
 
+def unfinished(connection: Connection, current_recipes: Sequence[str]) -> list[Collection]:
+    """Those that are changing pipeline, or whose recipe is not one of these."""
+    query = select(collections).where(
+        collections.c.next_pipeline.is_not(None) | collections.c.recipe.not_in(current_recipes)
+    )
+    return [Collection(**row._mapping) for row in connection.execute(query)]
+
+
 def lock_or_create(
     connection: Connection, name: str, *, pipeline: str, recipe: str, strictness: float
 ) -> tuple[Collection, bool]:

@@ -33,6 +33,10 @@ class Database(ABC):
         with _as_problems(), self._writing() as connection:
             yield connection
 
+    def ping(self) -> None:
+        with self.read() as connection:
+            connection.execute(select(1))
+
     def close(self) -> None:
         self._engine.dispose()
 

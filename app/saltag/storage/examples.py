@@ -1,12 +1,22 @@
 """Queries on examples and their original bytes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from saltag.errors import ExampleNotFound
 from saltag.schemas.base import ExampleState
@@ -113,13 +123,13 @@ def refs_by_id(
     return found
 
 
-def count_by_state(connection: Connection, collection: Collection) -> dict[ExampleState, int]:
+def count_by_state(connection: Connection, collection: Collection) -> Counter[ExampleState]:
     rows = connection.execute(
         select(examples.c.state, func.count())
         .where(examples.c.collection_id == collection.id)
         .group_by(examples.c.state)
     )
-    return {"labelled": 0, "negative": 0, "review": 0} | {state: count for state, count in rows}
+    return Counter(dict(rows.tuples().all()))
 
 
 def add(
@@ -166,11 +176,15 @@ def remove(connection: Connection, collection: Collection, ids: Sequence[str]) -
 
 
 def original(connection: Connection, pk: int) -> bytes | None:
-    return connection.scalar(select(originals.c.data).where(originals.c.example_pk == pk))
+    return _from_originals(connection, pk, originals.c.data)
 
 
 def thumbnail(connection: Connection, pk: int) -> bytes | None:
-    return connection.scalar(select(originals.c.thumbnail).where(originals.c.example_pk == pk))
+    return _from_originals(connection, pk, originals.c.thumbnail)
+
+
+def _from_originals(connection: Connection, pk: int, column: ColumnElement[bytes]) -> bytes | None:
+    return connection.scalar(select(column).where(originals.c.example_pk == pk))
 
 
 def add_refs(connection: Connection, pk: int, names: Sequence[str], batch: str | None) -> None:

@@ -1,0 +1,72 @@
+"""The application: routes, error handling and the OpenAPI page."""
+
+from collections import Counter
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from saltag.api import problems
+from saltag.api.middleware import EveryRequest
+from saltag.api.routes import answers, collections, examples, health, keys, labels, transfer
+from saltag.schemas import ProblemDocument
+from saltag.service.service import Service
+
+_ROUTERS = (
+    answers.router,
+    collections.router,
+    examples.router,
+    labels.router,
+    transfer.router,
+    keys.router,
+    health.router,
+    health.metrics_router,
+)
+
+_DESCRIPTION = """\
+Saltag labels pictures from examples. Press **Authorize** and paste your key, add a few pictures
+under **examples**, and then try **classify**.
+
+A picture is the multipart field `image`, or the whole body. Beside a multipart upload, any query
+parameter may be a form field instead. Errors are RFC 9457 problem documents.
+"""
+
+
+def create_app(service: Service) -> FastAPI:
+    app: FastAPI = FastAPIOffline(
+        title="Saltag",
+        version=version("saltag"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        root_path=service.settings.path_prefix,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.service = service
+    app.state.upload_bytes_held = Counter()
+    app.add_middleware(EveryRequest, metrics=service.metrics)
+    problems.handle_problems(app)
+    for router in _ROUTERS:
+        app.include_router(router)
+    _describe_keys_and_problems(app.openapi())
+    return app
+
+
+def _describe_keys_and_problems(schema: dict[str, Any]) -> None:
+    """Amend the cached schema: FastAPI cannot see what route classes and handlers do."""
+    components = schema["components"]
+    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    schema["security"] = [{"key": []}]
+
+    del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
+    components["schemas"]["ProblemDocument"] = ProblemDocument.model_json_schema()
+    content = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDocument"}}}
+    for operations in schema["paths"].values():
+        for operation in operations.values():
+            responses = operation["responses"]
+            responses.pop("422", None)
+            responses["4XX"] = {"description": "Refused; nothing changed.", "content": content}
+            responses["5XX"] = {"description": "Failed; `detail` says why.", "content": content}

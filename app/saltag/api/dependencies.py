@@ -1,0 +1,42 @@
+"""Short names for what routes ask for."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Request
+
+from saltag.schemas.base import COLLECTION_NAME_PATTERN
+from saltag.service.keys import Caller
+from saltag.service.service import Service
+from saltag.service.workers.pool import Ticket
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def caller_of(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
+def ticket_for(request: Request, *, live: bool) -> Ticket:
+    return Ticket(caller_of(request).key_id, live=live, is_abandoned=request.is_disconnected)
+
+
+# Async, because FastAPI sends a plain function on a trip to the thread pool.
+async def _service(request: Request) -> Service:
+    return service_of(request)
+
+
+Saltag = Annotated[Service, Depends(_service)]
+Name = Annotated[
+    str,
+    Path(pattern=COLLECTION_NAME_PATTERN, description="The collection.", examples=["pets"]),
+]
+ExampleIdInPath = Annotated[
+    str, Path(alias="id", pattern=r"^[A-Za-z0-9-]{1,64}$", description="The example's id.")
+]
+
+COLLECTION = "/v1/collections/{name}"
+ADMIN_COLLECTION = "/v1/admin/collections/{name}"

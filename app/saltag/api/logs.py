@@ -1,0 +1,39 @@
+"""One log format, on standard error, for Saltag and its libraries."""
+
+import logging
+import sys
+
+import structlog
+from structlog.typing import Processor
+
+from saltag.settings import Settings
+
+
+def configure_logs(settings: Settings) -> None:
+    renderer: Processor = structlog.processors.JSONRenderer()
+    if settings.log_format == "text":
+        renderer = structlog.dev.ConsoleRenderer(
+            colors=False,
+            sort_keys=False,
+            pad_event_to=16,
+            exception_formatter=structlog.dev.plain_traceback,
+        )
+    line: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        structlog.processors.format_exc_info,
+    ]
+    structlog.configure(
+        processors=[*line, renderer],
+        wrapper_class=structlog.make_filtering_bound_logger(settings.log_level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        cache_logger_on_first_use=True,
+    )
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=line)
+    )
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    # It warns of every malformed upload, which the caller has been told about.
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)

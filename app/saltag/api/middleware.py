@@ -1,0 +1,65 @@
+"""What every request gets: an id, safe headers, a log line and a measurement."""
+
+import re
+import secrets
+import time
+
+import structlog
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from saltag.api.problems import problem_response
+from saltag.service.metrics import Metrics
+
+log = structlog.get_logger()
+
+_CALLERS_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
+_DEFAULT_HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+class EveryRequest:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app = app
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        given = Headers(scope=scope).get("X-Request-Id", "")
+        request_id = given if _CALLERS_ID.fullmatch(given) else secrets.token_hex(8)
+        started = time.perf_counter()
+        status = 0
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                headers = MutableHeaders(scope=message)
+                for name, value in {**_DEFAULT_HEADERS, "X-Request-Id": request_id}.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        with structlog.contextvars.bound_contextvars(request_id=request_id):
+            try:
+                await self._app(scope, receive, send_with_headers)
+            except Exception as error:
+                if status:
+                    raise
+                await problem_response(error)(scope, receive, send_with_headers)
+            finally:
+                self._record(scope, status, time.perf_counter() - started)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        operation = getattr(scope.get("route"), "name", "none")
+        self._metrics.request_seconds.labels(operation, status).observe(seconds)
+        caller = scope.get("state", {}).get("caller")
+        # Not the address itself: a key that was put in it by mistake must not reach the log.
+        (log.info if caller or status >= 400 else log.debug)(
+            operation,
+            status=status,
+            ms=round(seconds * 1000, 1),
+            collection=scope.get("path_params", {}).get("name") if caller else None,
+            key_id=caller.key_id if caller else None,
+        )

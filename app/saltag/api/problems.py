@@ -1,0 +1,104 @@
+"""Every failure as an RFC 9457 problem document."""
+
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+import structlog
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from saltag.errors import (
+    InvalidParameter,
+    MalformedBody,
+    MethodNotAllowed,
+    Problem,
+    RequestTimeout,
+    RouteNotFound,
+    Transient,
+    Unauthorized,
+    UnknownParameter,
+)
+from saltag.schemas import ProblemDocument
+from saltag.schemas.base import COLLECTION_NAME_PATTERN
+
+log = structlog.get_logger()
+
+MEDIA_TYPE = "application/problem+json"
+_RETRY_AFTER_SECONDS = 1
+
+
+def as_problem(error: Exception) -> Problem:
+    """Faults of the server's own are logged here, and their text stays out of the answer."""
+    match error:
+        case Problem():
+            if error.status >= 500 and error.__cause__:
+                log.error(error.code, cause=str(error.__cause__))
+            return error
+        case RequestValidationError():
+            return _validation_problem(error.errors())
+        case HTTPException(status_code=404):
+            return RouteNotFound("There is no such route. They are listed at /docs.")
+        case HTTPException(status_code=405):
+            return MethodNotAllowed("This route does not take that method. See /docs.")
+        case HTTPException():
+            return MalformedBody("The body cannot be read. Send JSON in UTF-8.")
+        case ClientDisconnect():
+            return RequestTimeout("The caller left during its upload.")
+    log.error("unexpected error", exc_info=error)
+    return Problem("Saltag failed. Its log has the cause, under this answer's X-Request-Id.")
+
+
+def problem_document(problem: Problem) -> dict[str, Any]:
+    document = ProblemDocument(
+        title=HTTPStatus(problem.status).phrase,
+        status=problem.status,
+        code=problem.code,
+        # A message may quote a caller's text, and JSON lets in surrogates that UTF-8 lacks.
+        detail=problem.detail.encode(errors="backslashreplace").decode(),
+    )
+    return {**document.model_dump(), **problem.members}
+
+
+def problem_headers(problem: Problem) -> dict[str, str]:
+    if isinstance(problem, Transient):
+        return {"Retry-After": str(_RETRY_AFTER_SECONDS)}
+    if isinstance(problem, Unauthorized):
+        return {"WWW-Authenticate": "Bearer"}
+    return {}
+
+
+def problem_response(error: Exception) -> Response:
+    problem = as_problem(error)
+    headers = problem_headers(problem)
+    if isinstance(error, HTTPException):
+        headers.update(error.headers or {})
+    return JSONResponse(problem_document(problem), problem.status, headers, MEDIA_TYPE)
+
+
+def handle_problems(app: FastAPI) -> None:
+    async def handle(_request: Request, error: Exception) -> Response:
+        return problem_response(error)
+
+    for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, handle)
+
+
+def _validation_problem(errors: Sequence[Mapping[str, Any]]) -> Problem:
+    # A misspelt field also leaves the right one missing, and the misspelling is the cause.
+    error = next((e for e in errors if e["type"] == "extra_forbidden"), errors[0])
+    path = [str(step) for step in error["loc"] if step not in ("body", "query", "path")]
+    where = repr(".".join(path)[:80]) if path else "The body"
+    if error["type"] == "json_invalid":
+        return MalformedBody(f"The body is not valid JSON: {error['ctx']['error']}.")
+    if error["type"] == "extra_forbidden":
+        return UnknownParameter(f"There is no field {where}. See /docs for this route's fields.")
+    if error.get("ctx", {}).get("pattern") == COLLECTION_NAME_PATTERN:
+        return InvalidParameter(
+            "A collection's name has up to 100 letters (A to Z), digits, dots, dashes and "
+            "underscores, and starts with a letter or digit."
+        )
+    return InvalidParameter(f"{where} is not valid. {error['msg']}.")

@@ -1,0 +1,56 @@
+"""Asking about a picture."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from saltag.api.access import QueryRoute
+from saltag.api.dependencies import COLLECTION, Name, Saltag, ticket_for
+from saltag.api.parameters import with_form_fields
+from saltag.api.uploads import picture_upload, upload_in_docs
+from saltag.schemas import (
+    AnnotateOptions,
+    Annotation,
+    Classification,
+    ClassifyOptions,
+    SaliencyOptions,
+)
+
+router = APIRouter(route_class=QueryRoute, tags=["answers"])
+
+
+class PngResponse(Response):
+    media_type = "image/png"
+
+
+@router.post(f"{COLLECTION}/classify", openapi_extra=upload_in_docs("image"))
+async def classify(
+    name: Name, options: Annotated[ClassifyOptions, Query()], request: Request, saltag: Saltag
+) -> Classification:
+    """Give the picture one label, with the examples behind it, or say that it is unknown."""
+    ticket = ticket_for(request, live=True)
+    async with picture_upload(request, ticket) as upload:
+        options = with_form_fields(options, request, upload.fields)
+        return await saltag.answers.classify(name, upload.data, options, ticket)
+
+
+@router.post(f"{COLLECTION}/annotate", openapi_extra=upload_in_docs("image"))
+async def annotate(
+    name: Name, options: Annotated[AnnotateOptions, Query()], request: Request, saltag: Saltag
+) -> Annotation:
+    """Give every tag that applies, and find, outline and label each salient object."""
+    ticket = ticket_for(request, live=True)
+    async with picture_upload(request, ticket) as upload:
+        options = with_form_fields(options, request, upload.fields)
+        return await saltag.answers.annotate(name, upload.data, options, ticket)
+
+
+@router.post("/v1/saliency", response_class=PngResponse, openapi_extra=upload_in_docs("image"))
+async def saliency(
+    options: Annotated[SaliencyOptions, Query()], request: Request, saltag: Saltag
+) -> Response:
+    """Draw what stands out, as a PNG of the picture's size: a grey map, a mask or a cut-out."""
+    ticket = ticket_for(request, live=True)
+    async with picture_upload(request, ticket) as upload:
+        options = with_form_fields(options, request, upload.fields)
+        return PngResponse(await saltag.answers.draw_saliency(upload.data, options, ticket))

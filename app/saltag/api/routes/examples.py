@@ -1,0 +1,114 @@
+"""Managing examples."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from saltag.api.access import AdminRoute
+from saltag.api.dependencies import ADMIN_COLLECTION, ExampleIdInPath, Name, Saltag, ticket_for
+from saltag.api.parameters import with_form_fields
+from saltag.api.uploads import picture_upload, upload_in_docs
+from saltag.errors import InvalidParameter
+from saltag.schemas import (
+    AddedExample,
+    AddOptions,
+    Deletion,
+    ExampleFilter,
+    ExampleIds,
+    ExampleInfo,
+    ExamplePage,
+    Relabelling,
+)
+from saltag.schemas.base import BatchName, Ref
+
+router = APIRouter(prefix=f"{ADMIN_COLLECTION}/examples", route_class=AdminRoute, tags=["examples"])
+
+
+class PictureResponse(Response):
+    media_type = "image/*"
+
+    def __init__(self, content: bytes, media_type: str, status_code: int = 200) -> None:
+        # Whatever else an uploaded file may be, a browser must not run it as a page.
+        headers = {"Content-Security-Policy": "sandbox; default-src 'none'"}
+        super().__init__(content, status_code, headers, media_type)
+
+
+@router.post(
+    "",
+    status_code=201,
+    responses={200: {"model": AddedExample, "description": "It was stored already."}},
+    openapi_extra=upload_in_docs("image"),
+)
+async def add_example(
+    name: Name,
+    options: Annotated[AddOptions, Query()],
+    request: Request,
+    response: Response,
+    saltag: Saltag,
+) -> AddedExample:
+    """The next answer already uses it. The collection is made if need be."""
+    ticket = ticket_for(request, live=False)
+    async with picture_upload(request, ticket) as upload:
+        options = with_form_fields(options, request, upload.fields)
+        added = await saltag.adding.add_upload(name, upload.data, options, ticket)
+    if added.outcome != "added":
+        response.status_code = 200
+    return added
+
+
+@router.get("")
+def list_examples(
+    name: Name, wanted: Annotated[ExampleFilter, Query()], saltag: Saltag
+) -> ExamplePage:
+    """Oldest first."""
+    return saltag.examples.page(name, wanted)
+
+
+@router.delete("")
+def delete_examples(
+    name: Name, saltag: Saltag, ref: Ref | None = None, batch: BatchName | None = None
+) -> Deletion:
+    """By `ref`, an example goes with its last one. By `batch`, all that it did is undone."""
+    if ref and not batch:
+        return saltag.examples.delete_by_ref(name, ref)
+    if batch and not ref:
+        return saltag.batches.undo(name, batch)
+    raise InvalidParameter("Give either `ref` or `batch`, to say which examples to delete.")
+
+
+@router.post("/lookup")
+def look_up_examples(name: Name, wanted: ExampleIds, saltag: Saltag) -> ExamplePage:
+    """Those of these examples that are stored. Ask before sending a picture twice."""
+    return saltag.examples.look_up(name, wanted.ids)
+
+
+@router.get("/{id}")
+def get_example(name: Name, example_id: ExampleIdInPath, saltag: Saltag) -> ExampleInfo:
+    """Its labels, refs, batch and size."""
+    return saltag.examples.get(name, example_id)
+
+
+@router.patch("/{id}")
+def relabel_example(
+    name: Name, example_id: ExampleIdInPath, said: Relabelling, saltag: Saltag
+) -> ExampleInfo:
+    """Replaces all its labels."""
+    return saltag.examples.relabel(name, example_id, said)
+
+
+@router.delete("/{id}", status_code=204)
+def delete_example(name: Name, example_id: ExampleIdInPath, saltag: Saltag) -> None:
+    """Deletes the picture's bytes too."""
+    saltag.examples.delete(name, example_id)
+
+
+@router.get("/{id}/image", response_class=PictureResponse)
+def get_image(name: Name, example_id: ExampleIdInPath, saltag: Saltag) -> Response:
+    """The bytes as they were uploaded."""
+    return PictureResponse(*saltag.examples.original(name, example_id))
+
+
+@router.get("/{id}/thumbnail", response_class=PictureResponse)
+def get_thumbnail(name: Name, example_id: ExampleIdInPath, saltag: Saltag) -> Response:
+    """A small, upright JPEG."""
+    return PictureResponse(saltag.examples.thumbnail(name, example_id), "image/jpeg")

@@ -1,0 +1,94 @@
+"""Many examples at once: import, export and the batches that imports leave."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from saltag.api.access import AdminRoute
+from saltag.api.dependencies import ADMIN_COLLECTION, Name, Saltag, caller_of
+from saltag.api.parameters import with_form_fields
+from saltag.api.problems import as_problem, problem_document
+from saltag.api.uploads import archive_upload, upload_in_docs
+from saltag.schemas import BatchList, ImportOptions, ImportProgress, ImportReport
+from saltag.service.tasks import background
+from saltag.service.workers.pool import Ticket
+
+router = APIRouter(prefix=ADMIN_COLLECTION, route_class=AdminRoute, tags=["import and export"])
+
+_NDJSON = "application/x-ndjson"
+_PROGRESS_SECONDS = 0.5
+
+Import = Callable[[Callable[[ImportProgress], None]], Coroutine[Any, Any, ImportReport]]
+
+
+class ZipResponse(StreamingResponse):
+    media_type = "application/zip"
+
+
+@router.post(
+    "/import",
+    response_model=ImportReport,
+    responses={200: {"content": {_NDJSON: {}}}},
+    openapi_extra=upload_in_docs("archive"),
+)
+async def import_archive(
+    name: Name, options: Annotated[ImportOptions, Query()], request: Request, saltag: Saltag
+) -> ImportReport | Response:
+    """Learn a zip: a folder for each label, a `labels.csv`, or an export.
+
+    With `Accept: application/x-ndjson`, lines of `{"done", "total"}` come first, and the last line
+    is the report or a problem document. Send the same zip again to resume.
+    """
+    upload = await archive_upload(request)
+    options = with_form_fields(options, request, upload.fields)
+    ticket = Ticket(caller_of(request).key_id, patient=True)
+
+    async def run(on_progress: Callable[[ImportProgress], None]) -> ImportReport:
+        with upload.file:
+            return await saltag.imports.run(name, upload.file, options, ticket, on_progress)
+
+    if _NDJSON not in request.headers.get("Accept", ""):
+        return await run(lambda _: None)
+    # The header asks nginx to pass each line on as it comes.
+    headers = {"X-Accel-Buffering": "no"}
+    return StreamingResponse(_progress_lines(run), headers=headers, media_type=_NDJSON)
+
+
+async def _progress_lines(run: Import) -> AsyncIterator[str]:
+    latest: ImportProgress | None = None
+    last_line = ""
+
+    def note(progress: ImportProgress) -> None:
+        nonlocal latest
+        latest = progress
+
+    async def run_to_last_line() -> None:
+        nonlocal last_line
+        try:
+            last_line = (await run(note)).model_dump_json()
+        except Exception as error:
+            last_line = json.dumps(problem_document(as_problem(error)))
+
+    async with background(run_to_last_line()) as tasks:
+        while not last_line:
+            await asyncio.wait(tasks, timeout=_PROGRESS_SECONDS)
+            if latest:
+                yield f"{latest.model_dump_json()}\n"
+    yield f"{last_line}\n"
+
+
+@router.get("/export", response_class=ZipResponse)
+def export_archive(name: Name, saltag: Saltag) -> Response:
+    """A zip of the originals, labels, refs and settings, which `import` restores."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}.zip"'}
+    return ZipResponse(saltag.exports.stream(name), headers=headers)
+
+
+@router.get("/batches")
+def list_batches(name: Name, saltag: Saltag) -> BatchList:
+    """The imports that can be undone, by deleting examples with `batch`."""
+    return saltag.batches.list(name)

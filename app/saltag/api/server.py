@@ -1,0 +1,63 @@
+"""Runs the application until a signal stops it."""
+
+import asyncio
+import signal
+import socket
+import sys
+from collections.abc import Callable
+
+import uvicorn
+
+from saltag.api.app import create_app
+from saltag.api.logs import configure_logs
+from saltag.errors import SetupError
+from saltag.service.service import run_service
+from saltag.settings import Settings
+
+_DRAIN_SECONDS = 25
+# Longer than load balancers keep a connection, or one could be closed just as it is reused.
+_KEEP_ALIVE_SECONDS = 75
+
+
+def serve(
+    settings: Settings, admin_key: str, host: str, port: int, on_ready: Callable[[int], None]
+) -> None:
+    """`on_ready` runs on a thread with the port in use, and may call the server."""
+    configure_logs(settings)
+    # uvicorn drains on SIGTERM and then raises it again, which by default would skip our clean-up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with _listen(host, port) as listener:
+        asyncio.run(_serve(settings, admin_key, listener, on_ready))
+
+
+async def _serve(
+    settings: Settings, admin_key: str, listener: socket.socket, on_ready: Callable[[int], None]
+) -> None:
+    async with run_service(settings, admin_key) as service:
+        config = uvicorn.Config(
+            create_app(service),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=_DRAIN_SECONDS,
+        )
+        announcing = asyncio.create_task(asyncio.to_thread(on_ready, listener.getsockname()[1]))
+        await uvicorn.Server(config).serve([listener])
+        await announcing
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise SetupError(
+            f"Cannot listen on {host} port {port}: {error.strerror}. "
+            "Is Saltag running already? Otherwise choose another --port or --host."
+        ) from error
+    # Connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

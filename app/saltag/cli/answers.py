@@ -1,0 +1,133 @@
+"""`saltag classify` and `saltag annotate`."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from saltag.cli.collections import Strictness
+from saltag.cli.outputs import Output, write_annotations, write_classifications
+from saltag.cli.terminal import DEFAULT_COLLECTION, CollectionOption, counted, progress_bar, say
+from saltag.client import Client
+from saltag.client.parallel import DEFAULT_PARALLEL, in_parallel
+from saltag.datasets.folders import picture_files
+from saltag.errors import NoPicture, Problem
+from saltag.schemas import Annotation, Answer
+
+A = TypeVar("A", bound=Answer)
+
+Paths = Annotated[list[Path], typer.Argument(exists=True, metavar="FILE_OR_FOLDER...")]
+AsJsonLines = Annotated[bool, typer.Option("--json", help="A line of JSON for each file.")]
+AsCsv = Annotated[bool, typer.Option("--csv", help="A table for spreadsheets.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(dir_okay=False, help="Write here; .csv or .jsonl also chooses the format."),
+]
+Parallel = Annotated[int, typer.Option(min=1, help="Requests at a time.")]
+
+
+def classify(
+    paths: Paths,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    strictness: Strictness = None,
+    as_json: AsJsonLines = False,
+    as_csv: AsCsv = False,
+    out: Out = None,
+    parallel: Parallel = DEFAULT_PARALLEL,
+) -> None:
+    """Give each picture one label, or say that it is unknown. Exits with 1 if a file failed."""
+    output = Output.choose(out, json=as_json, csv=as_csv)
+    with Client() as client:
+        target = client.collection(collection)
+        _answer_all(
+            _find_pictures(paths),
+            lambda file: target.classify(file, strictness=strictness),
+            write_classifications,
+            output,
+            parallel,
+        )
+
+
+def annotate(
+    paths: Paths,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    top: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="This many tags, however unsure.")
+    ] = None,
+    strictness: Strictness = None,
+    draw: Annotated[
+        Path | None, typer.Option(file_okay=False, help="Draw the objects, into this folder.")
+    ] = None,
+    as_json: AsJsonLines = False,
+    as_csv: AsCsv = False,
+    as_coco: Annotated[bool, typer.Option("--coco", help="One COCO document.")] = False,
+    out: Out = None,
+    parallel: Parallel = DEFAULT_PARALLEL,
+) -> None:
+    """Tag each picture, and outline and label its objects. Exits with 1 if a file failed."""
+    output = Output.choose(out, json=as_json, csv=as_csv, coco=as_coco)
+    files = _find_pictures(paths)
+    drawings = None
+    if draw:
+        from saltag.cli.drawing import Drawings
+
+        drawings = Drawings(draw, files)
+        files = drawings.sources
+
+    def annotate_one(file: Path) -> Annotation:
+        annotation = target.annotate(file, top=top, strictness=strictness)
+        if drawings:
+            drawings.save(file, annotation)
+        return annotation
+
+    with Client() as client:
+        target = client.collection(collection)
+        _answer_all(files, annotate_one, write_annotations, output, parallel)
+
+
+def _find_pictures(paths: Sequence[Path]) -> list[Path]:
+    files = list(picture_files(paths))
+    if not files:
+        raise NoPicture(f"There is no picture in {', '.join(map(str, paths))}.")
+    return files
+
+
+def _answer_all(
+    files: Sequence[Path],
+    ask: Callable[[Path], A],
+    write: Callable[[Output, Iterable[tuple[str, A | str]]], None],
+    output: Output,
+    parallel: int,
+) -> None:
+    tally: Counter[str] = Counter()
+
+    def attempt(file: Path) -> tuple[str, A | str]:
+        try:
+            return str(file), ask(file)
+        except OSError as error:
+            return str(file), str(error)
+        except Problem as problem:
+            if not problem.blames_picture:
+                raise
+            return str(file), problem.detail
+
+    def outcomes() -> Iterator[tuple[str, A | str]]:
+        lines_would_cross_bar = output.streams_to_stdout and sys.stdout.isatty()
+        with progress_bar("Asking", hidden=lines_would_cross_bar) as update:
+            for file, result in in_parallel(attempt, files, parallel):
+                if isinstance(result, str):
+                    tally["failed"] += 1
+                else:
+                    tally["unknown" if result.unknown else "labelled"] += 1
+                update(completed=tally.total(), total=len(files))
+                yield file, result
+
+    write(output, outcomes())
+    if len(files) > 1 or output.file:
+        counts = ", ".join(f"{number:,} {what}" for what, number in sorted(tally.items()))
+        say(f"{counted(len(files), 'picture')}: {counts}.", stderr=True)
+    if tally["failed"]:
+        raise typer.Exit(1)

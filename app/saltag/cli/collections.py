@@ -1,0 +1,85 @@
+"""`saltag collections`."""
+
+from typing import Annotated
+
+import typer
+
+from saltag.cli.terminal import (
+    JsonOption,
+    YesOption,
+    counted,
+    progress_bar,
+    say,
+    show,
+)
+from saltag.client import Client, Collection
+from saltag.schemas import CollectionInfo
+
+app = typer.Typer(name="collections", help="Manage collections.", no_args_is_help=True)
+
+Pipeline = Annotated[str | None, typer.Option(help="dinov2, siglip2, asaltag or lps.")]
+Strictness = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, help="From 0 (always name a label) to 1 (say unknown most often)."),
+]
+_HEADINGS = ["Collection", "Pipeline", "Examples", "Labels", "Negatives", "Waiting", "Strictness"]
+
+
+def _row(info: CollectionInfo) -> list[object]:
+    pipeline = info.pipeline
+    if next_up := info.recomputing:
+        pipeline += f" (to {next_up.pipeline}: {next_up.done}/{next_up.total})"
+    counts = [info.examples, len(info.labels), info.negatives, info.waiting]
+    return [info.name, pipeline, *counts, info.strictness]
+
+
+def wait_with_progress(collection: Collection) -> CollectionInfo:
+    def advance(info: CollectionInfo) -> None:
+        if work := info.recomputing:
+            update(description="Recomputing", completed=work.done, total=work.total)
+
+    with progress_bar("Calibrating") as update:
+        return collection.wait_until_settled(on_progress=advance)
+
+
+@app.command("list")
+def list_collections(as_json: JsonOption = False) -> None:
+    """Show every collection with its settings and counts."""
+    with Client() as client:
+        found = client.collections()
+    show(found, as_json, _HEADINGS, map(_row, found.items))
+
+
+@app.command()
+def create(
+    name: str, pipeline: Pipeline = None, strictness: Strictness = None, as_json: JsonOption = False
+) -> None:
+    """Make an empty collection. `saltag learn` also makes one if need be."""
+    with Client() as client, progress_bar("Waiting for the server's model"):
+        info = client.collection(name).create(pipeline=pipeline, strictness=strictness)
+    show(info, as_json, _HEADINGS, [_row(info)])
+
+
+@app.command("set")
+def change(
+    name: str, pipeline: Pipeline = None, strictness: Strictness = None, as_json: JsonOption = False
+) -> None:
+    """Change settings. A new pipeline takes over once all examples are recomputed."""
+    with Client() as client:
+        collection = client.collection(name)
+        with progress_bar("Waiting for the server's model"):
+            collection.change(pipeline=pipeline, strictness=strictness)
+        info = wait_with_progress(collection)
+    show(info, as_json, _HEADINGS, [_row(info)])
+
+
+@app.command()
+def delete(name: str, yes: YesOption = False) -> None:
+    """Delete a collection and its pictures for good, and revoke the keys tied to it."""
+    with Client() as client:
+        collection = client.collection(name)
+        if not yes:
+            examples = counted(collection.info().examples, "example")
+            typer.confirm(f"Delete {name!r} and its {examples}?", abort=True)
+        collection.delete()
+    say(f"Deleted {name!r}.")

@@ -1,0 +1,195 @@
+"""`saltag learn`, `undo` and `export`: examples in and out, many at a time."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from saltag.cli.collections import wait_with_progress
+from saltag.cli.terminal import (
+    DEFAULT_COLLECTION,
+    CollectionOption,
+    JsonOption,
+    counted,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    show,
+)
+from saltag.client import Client, Collection
+from saltag.client.parallel import DEFAULT_PARALLEL
+from saltag.datasets.importing import open_source, start_report
+from saltag.errors import NothingLearned, SaltagError
+from saltag.schemas import ImportOptions, ImportProgress, ImportReport
+from saltag.schemas.imports import new_batch_name
+from saltag.settings import ClientSettings
+
+
+def learn(
+    path: Annotated[
+        Path, typer.Argument(exists=True, help="A folder, a zip, an export or one picture.")
+    ],
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    label: Annotated[str | None, typer.Option(help="Give every picture this label.")] = None,
+    pipeline: Annotated[
+        str | None, typer.Option(help="For a new collection: dinov2, siglip2, asaltag or lps.")
+    ] = None,
+    label_level: Annotated[
+        int, typer.Option(min=1, help="Which folder names the label: 1 is a picture's parent.")
+    ] = 1,
+    negatives: Annotated[
+        list[str] | None, typer.Option(help="A folder whose pictures are 'none of these'.")
+    ] = None,
+    review: Annotated[
+        bool, typer.Option("--review", help="Leave every picture waiting for a label.")
+    ] = False,
+    name_encoding: Annotated[
+        str | None, typer.Option(help="Of the file names in an old zip, such as cp932.")
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Relabel pictures that are stored already.")
+    ] = False,
+    batch: Annotated[
+        str | None, typer.Option(help="A name for this import, to undo it by.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only show the labels and their counts.")
+    ] = False,
+    parallel: Annotated[int, typer.Option(min=1, help="Requests at a time.")] = DEFAULT_PARALLEL,
+    as_json: JsonOption = False,
+) -> None:
+    """Learn from a folder for each label, or from a labels.csv. Run it again to resume."""
+    options = ImportOptions(
+        label=label,
+        label_level=label_level,
+        negatives=negatives or [],
+        review=review,
+        name_encoding=name_encoding,
+        replace=replace,
+        batch=batch or new_batch_name(),
+    )
+    if dry_run:
+        _preview(path, options, as_json)
+        return
+    with Client() as client:
+        target = client.collection(collection)
+        report = _learn_with_progress(target, path, options, pipeline, parallel)
+        info = wait_with_progress(target)
+    if as_json:
+        print_json(report)
+        return
+    _print_left_out(report)
+    say(_summary(report))
+    say(
+        f"{collection!r} now has {counted(info.examples, 'example')} "
+        f"and {counted(len(info.labels), 'label')}."
+    )
+    if report.added or report.relabelled:
+        say(f"To take this back: saltag undo {report.batch} --collection {collection}")
+
+
+def _learn_with_progress(
+    target: Collection, path: Path, options: ImportOptions, pipeline: str | None, parallel: int
+) -> ImportReport:
+    started = False
+
+    def advance(progress: ImportProgress) -> None:
+        nonlocal started
+        started = True
+        update(completed=progress.done, total=progress.total)
+
+    try:
+        with progress_bar("Learning") as update:
+            return target.learn(
+                path, options, pipeline=pipeline, on_progress=advance, parallel=parallel
+            )
+    except NothingLearned as problem:
+        _print_left_out(ImportReport.model_validate({**problem.members, "batch": ""}))
+        raise
+    except (KeyboardInterrupt, SaltagError):
+        if started:
+            say(f"Stopped. To resume, run it again with --batch {options.batch}", stderr=True)
+        raise
+
+
+def _preview(path: Path, options: ImportOptions, as_json: bool) -> None:
+    with open_source(path, options, ClientSettings()) as dataset:
+        report = start_report(dataset, options)
+        labels = Counter(label for entry in dataset.entries for label in entry.labels)
+        states = Counter(entry.state for entry in dataset.entries)
+    if as_json:
+        preview = {
+            "pictures": states.total(),
+            "labels": labels,
+            "negatives": states["negative"],
+            "waiting": states["review"],
+        }
+        typer.echo(json.dumps(preview | report.model_dump(include={"skipped", "notes"})))
+    else:
+        others = [("(negative)", states["negative"]), ("(waiting for review)", states["review"])]
+        print_table(["Label", "Pictures"], [*sorted(labels.items()), *(o for o in others if o[1])])
+        _print_left_out(report)
+        for note in report.notes:
+            say(note)
+        say(f"Would learn {counted(states.total(), 'picture')}. Nothing was sent.")
+    if not (states or dataset.header):
+        report.require_something_learned()
+
+
+def _print_left_out(report: ImportReport) -> None:
+    for kind, files in (("Skipped", report.skipped), ("Conflict", report.conflicting)):
+        for left in files:
+            say(f"{kind}: {left.file}: {left.reason}", style="yellow")
+
+
+def _summary(report: ImportReport) -> str:
+    also = {
+        "already there": report.duplicates,
+        "relabelled": report.relabelled,
+        "in conflict (see --replace)": report.conflicts,
+        "skipped": len(report.skipped),
+    }
+    parts = [f"Learned {counted(report.added, 'picture')}"]
+    parts += [f"{number:,} {what}" for what, number in also.items() if number]
+    return "\n".join([*report.notes, f"{'; '.join(parts)}."])
+
+
+def undo(
+    batch: Annotated[
+        str | None, typer.Argument(help="As `learn` printed it. Without it, list the batches.")
+    ] = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    as_json: JsonOption = False,
+) -> None:
+    """Take an import back: remove what it added, and restore the labels that it replaced."""
+    with Client() as client:
+        target = client.collection(collection)
+        if batch is None:
+            batches = target.batches()
+            rows = [
+                (item.batch, f"{item.started_at:%Y-%m-%d %H:%M} UTC", item.added, item.relabelled)
+                for item in batches.items
+            ]
+            show(batches, as_json, ["Batch", "Started", "Added", "Relabelled"], rows)
+            return
+        revision = target.info().revision
+        deletion = target.undo(batch)
+    if deletion.revision == revision:
+        raise SaltagError(f"Nothing in {collection!r} is from the batch {batch!r}.")
+    if as_json:
+        print_json(deletion)
+    else:
+        say(f"Undid {batch}: removed {counted(deletion.deleted, 'example')}.")
+
+
+def export(
+    file: Annotated[Path, typer.Argument(dir_okay=False, help="The zip to write.")],
+    collection: CollectionOption = DEFAULT_COLLECTION,
+) -> None:
+    """Save a collection, originals and all, as a zip that `saltag learn` restores."""
+    with Client() as client, progress_bar("Exporting", of_bytes=True) as update:
+        client.collection(collection).export(file, lambda size: update(completed=size))
+    say(f"Saved {collection!r} as {file}")

@@ -1,0 +1,64 @@
+"""`saltag models`: preparing models ahead of time, for example for a machine with no network."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from saltag.cli.terminal import print_table, progress_bar, say
+from saltag.settings import Settings
+
+if TYPE_CHECKING:
+    from saltag.vision.networks.models import Model
+
+app = typer.Typer(name="models", help="Fetch and list models.", no_args_is_help=True)
+
+
+def fetch_with_progress(model_dir: Path, models: Iterable["Model"]) -> None:
+    from saltag.vision.networks.store import ModelStore
+
+    store = ModelStore(model_dir)
+    for model in models:
+        if store.has(model):
+            continue
+        say(f"Fetching the model {model.name} into {model_dir}. This is needed once.", stderr=True)
+        with progress_bar(model.name, of_bytes=True) as update:
+            store.fetch(
+                model,
+                lambda stage, done, total: update(description=stage, completed=done, total=total),
+            )
+
+
+@app.command()
+def fetch(
+    pipelines: Annotated[
+        list[str] | None, typer.Argument(help="By default, only the default pipeline.")
+    ] = None,
+    words: Annotated[
+        bool, typer.Option(help="Also the model that matches words, where there is one.")
+    ] = True,
+) -> None:
+    """Download and prepare all that these pipelines need, in SALTAG_MODEL_DIR."""
+    from saltag.service.recipes import pipeline_named
+
+    settings = Settings()
+    for pipeline in [pipeline_named(name) for name in pipelines or [settings.default_pipeline]]:
+        for_words = pipeline.words.models if words and pipeline.words else ()
+        needed = (*pipeline.models, *pipeline.object_models, *for_words)
+        fetch_with_progress(settings.model_dir, needed)
+    say(f"The models are ready in {settings.model_dir}")
+
+
+@app.command("list")
+def list_models() -> None:
+    """Show which models are ready on this machine."""
+    from saltag.vision.networks.registry import MODELS
+    from saltag.vision.networks.store import ModelStore
+
+    model_dir = Settings().model_dir
+    store = ModelStore(model_dir)
+    print_table(
+        ["Model", "Ready"], [(name, "yes" if store.has(m) else "no") for name, m in MODELS.items()]
+    )
+    say(f"\nFolder: {model_dir}")

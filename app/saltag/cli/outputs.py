@@ -1,0 +1,115 @@
+"""Where and in which form `classify` and `annotate` write their answers."""
+
+import io
+import itertools
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TextIO, TypeVar
+
+import typer
+
+from saltag.cli.terminal import print_table
+from saltag.datasets import results
+from saltag.schemas import Annotation, Classification, FoundObject
+
+T = TypeVar("T")
+
+_FORMAT_BY_SUFFIX = {".csv": "csv", ".jsonl": "json", ".ndjson": "json"}
+
+
+@dataclass(frozen=True)
+class Output:
+    format: str
+    file: Path | None
+
+    @classmethod
+    def choose(cls, file: Path | None, **flags: bool) -> Self:
+        chosen = [name for name, is_set in flags.items() if is_set]
+        if not chosen and file and file.suffix.lower() in _FORMAT_BY_SUFFIX:
+            chosen = [_FORMAT_BY_SUFFIX[file.suffix.lower()]]
+        if len(chosen) > 1 or (file and not chosen):
+            raise typer.BadParameter(f"Give one of {', '.join(f'--{name}' for name in flags)}.")
+        return cls(chosen[0] if chosen else "table", file)
+
+    @property
+    def streams_to_stdout(self) -> bool:
+        return self.file is None and self.format != "table"
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        if self.file:
+            with self.file.open("w", encoding="utf-8", newline="") as stream:
+                yield stream
+            return
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        yield sys.stdout
+
+
+def write_classifications(
+    output: Output, outcomes: Iterable[tuple[str, Classification | str]]
+) -> None:
+    if output.format == "table":
+        headings = ["File", "Label", "Confidence", "Nearest example"]
+        print_table(headings, _rows(outcomes, _classification_cells))
+        return
+    outcomes = _started(outcomes)
+    with output.open() as stream:
+        if output.format == "csv":
+            results.write_classification_csv(stream, outcomes, byte_order_mark=bool(output.file))
+        else:
+            results.write_json_lines(stream, outcomes)
+
+
+def write_annotations(output: Output, outcomes: Iterable[tuple[str, Annotation | str]]) -> None:
+    if output.format == "table":
+        print_table(["File", "Tags", "Objects"], _rows(outcomes, _annotation_cells))
+        return
+    outcomes = _started(outcomes)
+    with output.open() as stream:
+        if output.format == "csv":
+            results.write_annotation_csv(stream, outcomes, byte_order_mark=bool(output.file))
+        elif output.format == "coco":
+            results.write_coco(stream, outcomes)
+        else:
+            results.write_json_lines(stream, outcomes)
+
+
+def _started(outcomes: Iterable[T]) -> Iterator[T]:
+    """Ask about the first picture now, so that a wrong key or name empties no earlier file."""
+    rest = iter(outcomes)
+    return itertools.chain([next(rest)], rest)
+
+
+def _rows(
+    outcomes: Iterable[tuple[str, T | str]], cells: Callable[[T], list[str]]
+) -> list[list[str]]:
+    return [
+        [file, f"(failed) {result}"] if isinstance(result, str) else [file, *cells(result)]
+        for file, result in outcomes
+    ]
+
+
+def _classification_cells(answer: Classification) -> list[str]:
+    nearest = next(((n.refs or [n.id[:12]])[0] for n in answer.neighbors), "")
+    if answer.label is None:
+        return [f"(unknown: {answer.unknown_reason})", "", nearest]
+    return [answer.label, f"{answer.confidence:.0%}", nearest]
+
+
+def _annotation_cells(answer: Annotation) -> list[str]:
+    tags = [f"{tag.label} {tag.confidence:.0%}" for tag in answer.tags]
+    if answer.unknown:
+        tags.insert(0, f"(unknown: {answer.unknown_reason})")
+    objects = [
+        f"{caption(found)} at {found.box.x},{found.box.y} ({found.box.width}x{found.box.height})"
+        for found in answer.objects
+    ]
+    return [", ".join(tags), "; ".join(objects)]
+
+
+def caption(found: FoundObject) -> str:
+    return "(unknown)" if found.label is None else f"{found.label} {found.confidence:.0%}"

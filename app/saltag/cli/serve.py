@@ -1,0 +1,93 @@
+"""`saltag serve`: the whole set-up in one command."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from saltag.cli.models import fetch_with_progress
+from saltag.cli.terminal import complain, say
+from saltag.client import Client
+from saltag.errors import SaltagError, SetupError
+from saltag.settings import ClientSettings, Settings
+
+if TYPE_CHECKING:
+    from saltag.service.admin_key import AdminKey
+
+_WILDCARD_HOSTS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines connect.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Worker processes.", show_default="one for each core")
+    ] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Also fill a small collection to try.")
+    ] = False,
+) -> None:
+    """Prepare the database and the model, start the workers, and answer requests."""
+    from saltag.api.server import serve as run_server
+    from saltag.service.admin_key import find_or_make_admin_key
+    from saltag.service.recipes import pipeline_named
+
+    settings = Settings(workers=workers) if workers else Settings()
+    try:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SetupError(f"The data folder (SALTAG_DATA_DIR) cannot be made: {error}") from error
+    fetch_with_progress(settings.model_dir, pipeline_named(settings.default_pipeline).models)
+    key = find_or_make_admin_key(settings)
+
+    def announce(bound_port: int) -> None:
+        reachable = _WILDCARD_HOSTS.get(host, host)
+        url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{bound_port}"
+        _show_address(settings, url, key)
+        if demo:
+            _show_demo(settings, url, key)
+
+    if not host.strip():
+        raise typer.BadParameter(
+            "It is empty. For all addresses, say 0.0.0.0.", param_hint="--host"
+        )
+    run_server(settings, key.value, host, port, announce)
+
+
+def _may_show(key: "AdminKey") -> bool:
+    """Redirected output is somebody's log, so it gets a key only once, when it is made."""
+    return key.source == "generated" or (key.source == "file" and sys.stdout.isatty())
+
+
+def _show_address(settings: Settings, url: str, key: "AdminKey") -> None:
+    lines = [f"  API docs   {url}/docs"]
+    if _may_show(key):
+        lines.append(f"  Admin key  {key.value}")
+    if key.source == "environment":
+        lines.append("  Admin key  as set in SALTAG_ADMIN_KEY")
+    else:
+        lines.append(f"  Key file   {settings.admin_key_file}")
+    if url != ClientSettings.model_fields["url"].default:
+        lines.append(f"  For the other commands, set SALTAG_URL={url}")
+    say("\n".join(["", f"Saltag is ready at {url}", *lines, ""]))
+
+
+def _show_demo(settings: Settings, url: str, key: "AdminKey") -> None:
+    from saltag.cli import demo
+
+    try:
+        with Client(url, key=key.value) as client:
+            labels = demo.fill(client.collection(demo.COLLECTION))
+    except SaltagError as error:
+        complain(f"The demo collection could not be filled. {error}")
+        return
+    credential = key.value
+    if key.source == "environment":
+        credential = "$SALTAG_ADMIN_KEY"
+    elif not _may_show(key):
+        credential = f"$(cat '{settings.admin_key_file}')"
+    say(
+        f"The collection {demo.COLLECTION!r} knows: {', '.join(labels)}. Try it:\n\n"
+        f'  curl -H "Authorization: Bearer {credential}" -F "image=@{demo.QUERY_PICTURE}" '
+        f"{url}/v1/collections/{demo.COLLECTION}/classify\n"
+    )

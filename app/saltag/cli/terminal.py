@@ -1,0 +1,96 @@
+"""Results go to standard output; progress and complaints to standard error."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+from pydantic import BaseModel
+from rich import box
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    DownloadColumn,
+    MofNCompleteColumn,
+    Progress,
+    TextColumn,
+    TimeRemainingColumn,
+)
+from rich.table import Table
+
+DEFAULT_COLLECTION = "default"
+# In a pipe, a row stays on one line, for grep.
+_PIPED_WIDTH = 10_000
+
+CollectionOption = Annotated[str, typer.Option("--collection", "-c", help="Which collection.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+
+def _console(*, stderr: bool = False) -> Console:
+    # Labels and file names are text, even if they look like markup or emoji codes.
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def _printable(text: str, encoding: str) -> str:
+    """A file's name may hold escape sequences, or characters that this terminal lacks."""
+    shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    return shown.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def say(text: str = "", *, style: str | None = None, stderr: bool = False) -> None:
+    console = _console(stderr=stderr)
+    console.print(_printable(text, console.encoding), style=style, soft_wrap=True)
+
+
+def complain(text: str) -> None:
+    say(f"Error: {text}", style="red", stderr=True)
+
+
+def print_json(result: BaseModel) -> None:
+    typer.echo(result.model_dump_json(ensure_ascii=True))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    console = _console()
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*(_printable(str(cell), console.encoding) for cell in row))
+    console.print(table)
+
+
+def show(
+    result: BaseModel, as_json: bool, headings: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        print_table(headings, rows)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar(
+    title: str, *, of_bytes: bool = False, hidden: bool = False
+) -> Iterator[Callable[..., None]]:
+    """Yields `update(completed=, total=, description=)`. Shown on a terminal only."""
+    console = _console(stderr=True)
+    with Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        DownloadColumn() if of_bytes else MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=hidden or not console.is_terminal,
+    ) as progress:
+        task = progress.add_task(title, total=None)
+        yield lambda **fields: progress.update(task, **fields)

@@ -1,0 +1,114 @@
+"""The twin of `Client` for asyncio programs: the same methods, awaited."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import asdict
+from typing import Self, TypeVar
+
+import httpx
+
+from saltag.client.blocking import Client, Collection
+from saltag.client.call import Call
+from saltag.client.connection import DEFAULT_PATIENCE, DEFAULT_TIMEOUT, Connection
+from saltag.client.routes import CollectionRoutes, ServerRoutes
+from saltag.client.waiting import DEFAULT_SETTLE_TIMEOUT, SettleWatch
+from saltag.schemas import CollectionInfo, ExampleInfo, ImportOptions, ImportReport
+from saltag.schemas.base import ExampleState
+
+T = TypeVar("T")
+
+
+class AsyncClient(ServerRoutes):
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        key: str | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        patience: float = DEFAULT_PATIENCE,
+    ) -> None:
+        self._connection = Connection.resolve(url, key, timeout, patience)
+        self._http = httpx.AsyncClient(**self._connection.httpx_options())
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    def collection(self, name: str) -> "AsyncCollection":
+        return AsyncCollection(self, name)
+
+    async def _send(self, call: Call[T]) -> T:
+        started_at = time.monotonic()
+        while True:
+            with self._connection.translating_errors(), call.httpx_arguments() as arguments:
+                response = await self._http.request(**arguments)
+            pause = self._connection.pause_before_retry(response, started_at)
+            if pause is None:
+                return self._connection.result(call, response)
+            await asyncio.sleep(pause)
+
+
+class AsyncCollection(CollectionRoutes):
+    def __init__(self, client: AsyncClient, name: str) -> None:
+        super().__init__(name)
+        self._client = client
+
+    async def examples(
+        self,
+        *,
+        label: str | None = None,
+        state: ExampleState | None = None,
+        ref: str | None = None,
+        batch: str | None = None,
+    ) -> AsyncIterator[ExampleInfo]:
+        cursor = None
+        while True:
+            page = await self.examples_page(
+                label=label, state=state, ref=ref, batch=batch, cursor=cursor
+            )
+            for example in page.items:
+                yield example
+            if (cursor := page.next) is None:
+                return
+
+    async def learn(
+        self,
+        source: str | os.PathLike[str],
+        options: ImportOptions | None = None,
+        *,
+        pipeline: str | None = None,
+    ) -> ImportReport:
+        return await self._on_thread(lambda twin: twin.learn(source, options, pipeline=pipeline))
+
+    async def export(self, destination: str | os.PathLike[str]) -> None:
+        await self._on_thread(lambda twin: twin.export(destination))
+
+    async def wait_until_settled(
+        self,
+        *,
+        timeout: float = DEFAULT_SETTLE_TIMEOUT,  # noqa: ASYNC109 (it counts from the last progress)
+        on_progress: Callable[[CollectionInfo], None] | None = None,
+    ) -> CollectionInfo:
+        watch = SettleWatch(timeout, on_progress)
+        while not (info := await self.info()).settled:  # noqa: ASYNC110 (the server is polled)
+            await asyncio.sleep(watch.pause_after(info))
+        return info
+
+    async def _on_thread(self, work: Callable[[Collection], T]) -> T:
+        """For work that is mostly reading or writing local files."""
+
+        def run() -> T:
+            with Client(**asdict(self._client._connection)) as client:
+                return work(client.collection(self.name))
+
+        return await asyncio.to_thread(run)
+
+    async def _send(self, call: Call[T]) -> T:
+        return await self._client._send(call)

@@ -1,0 +1,130 @@
+"""The client for ordinary programs. One client may be shared between threads."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Self, TypeVar
+
+import httpx
+
+from saltag.client.call import Call
+from saltag.client.connection import DEFAULT_PATIENCE, DEFAULT_TIMEOUT, Connection
+from saltag.client.files import replacing
+from saltag.client.learning import learn
+from saltag.client.parallel import DEFAULT_PARALLEL
+from saltag.client.routes import CollectionRoutes, ServerRoutes
+from saltag.client.waiting import DEFAULT_SETTLE_TIMEOUT, SettleWatch
+from saltag.schemas import CollectionInfo, ExampleInfo, ImportOptions, ImportProgress, ImportReport
+from saltag.schemas.base import ExampleState
+
+T = TypeVar("T")
+
+
+class Client(ServerRoutes):
+    """`url` and `key` default to SALTAG_URL and SALTAG_KEY, or to the server on this machine.
+
+    `timeout` bounds each wait for the server, and `patience` the retries that a busy one asks for.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        key: str | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        patience: float = DEFAULT_PATIENCE,
+    ) -> None:
+        self._connection = Connection.resolve(url, key, timeout, patience)
+        self._http = httpx.Client(**self._connection.httpx_options())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def collection(self, name: str) -> "Collection":
+        """A handle; nothing is asked of the server yet."""
+        return Collection(self, name)
+
+    def _send(self, call: Call[T]) -> T:
+        started_at = time.monotonic()
+        while True:
+            with self._connection.translating_errors(), call.httpx_arguments() as arguments:
+                response = self._http.request(**arguments)
+            pause = self._connection.pause_before_retry(response, started_at)
+            if pause is None:
+                return self._connection.result(call, response)
+            time.sleep(pause)
+
+    def _stream(self, path: str) -> Iterator[bytes]:
+        with self._connection.translating_errors(), self._http.stream("GET", path) as response:
+            if not response.is_success:
+                response.read()
+            self._connection.check(response)
+            yield from response.iter_bytes()
+
+
+class Collection(CollectionRoutes):
+    def __init__(self, client: Client, name: str) -> None:
+        super().__init__(name)
+        self._client = client
+
+    def examples(
+        self,
+        *,
+        label: str | None = None,
+        state: ExampleState | None = None,
+        ref: str | None = None,
+        batch: str | None = None,
+    ) -> Iterator[ExampleInfo]:
+        """All that match, oldest first, fetched a page at a time."""
+        cursor = None
+        while True:
+            page = self.examples_page(label=label, state=state, ref=ref, batch=batch, cursor=cursor)
+            yield from page.items
+            if (cursor := page.next) is None:
+                return
+
+    def learn(
+        self,
+        source: str | os.PathLike[str],
+        options: ImportOptions | None = None,
+        *,
+        pipeline: str | None = None,
+        on_progress: Callable[[ImportProgress], None] | None = None,
+        parallel: int = DEFAULT_PARALLEL,
+    ) -> ImportReport:
+        """Learn a folder, a zip, an export or one picture. Call it again to resume."""
+        return learn(
+            self, Path(source), options or ImportOptions(), pipeline, on_progress, parallel
+        )
+
+    def export(
+        self, destination: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None
+    ) -> None:
+        """Save a zip that `learn` restores. `on_progress` hears how many bytes have come."""
+        with replacing(destination) as file:
+            for chunk in self._client._stream(f"{self._admin}/export"):
+                file.write(chunk)
+                if on_progress:
+                    on_progress(file.tell())
+
+    def wait_until_settled(
+        self,
+        *,
+        timeout: float = DEFAULT_SETTLE_TIMEOUT,
+        on_progress: Callable[[CollectionInfo], None] | None = None,
+    ) -> CollectionInfo:
+        """Gives up once `timeout` seconds pass without progress."""
+        watch = SettleWatch(timeout, on_progress)
+        while not (info := self.info()).settled:
+            time.sleep(watch.pause_after(info))
+        return info
+
+    def _send(self, call: Call[T]) -> T:
+        return self._client._send(call)

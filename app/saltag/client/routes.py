@@ -1,0 +1,272 @@
+"""Every route of the API, as methods that both clients inherit."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from saltag.client.call import LONG_TIMEOUT, Call, Picture, Upload, nothing, route, segment
+from saltag.schemas import (
+    AddedExample,
+    Annotation,
+    BatchList,
+    Classification,
+    CollectionInfo,
+    CollectionList,
+    Deletion,
+    ExampleInfo,
+    ExamplePage,
+    Health,
+    ImportOptions,
+    ImportReport,
+    KeyList,
+    LabelInfo,
+    LabelList,
+    NewKey,
+)
+from saltag.schemas.base import ExampleState, Role, SaliencyMethodName, SaliencyOutput
+
+
+def _listed(texts: str | Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+class ServerRoutes:
+    @route
+    def ready(self) -> Call[Health]:
+        """Raises unless the server can answer."""
+        return Call("GET", "/readyz", Health.model_validate_json)
+
+    @route
+    def metrics(self) -> Call[str]:
+        """In the Prometheus text format."""
+        return Call("GET", "/metrics", bytes.decode)
+
+    @route
+    def saliency(
+        self,
+        picture: Picture,
+        *,
+        method: SaliencyMethodName = "tokens",
+        output: SaliencyOutput = "map",
+    ) -> Call[bytes]:
+        """What stands out, as a PNG of the picture's size."""
+        parameters = {"method": method, "output": output}
+        return Call("POST", "/v1/saliency", bytes, parameters, upload=Upload.of(picture))
+
+    @route
+    def collections(self) -> Call[CollectionList]:
+        return Call("GET", "/v1/admin/collections", CollectionList.model_validate_json)
+
+    @route
+    def create_key(
+        self, role: Role = "query", *, name: str = "", collection: str | None = None
+    ) -> Call[NewKey]:
+        """The result's `key` cannot be had again."""
+        body = {"role": role, "name": name, "collection": collection}
+        return Call("POST", "/v1/admin/keys", NewKey.model_validate_json, json=body)
+
+    @route
+    def keys(self) -> Call[KeyList]:
+        return Call("GET", "/v1/admin/keys", KeyList.model_validate_json)
+
+    @route
+    def revoke_key(self, key_id: str) -> Call[None]:
+        return Call("DELETE", f"/v1/admin/keys/{segment(key_id)}", nothing)
+
+
+class CollectionRoutes:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._query = f"/v1/collections/{segment(name)}"
+        self._admin = f"/v1/admin/collections/{segment(name)}"
+
+    @route
+    def classify(
+        self, picture: Picture, *, neighbors: int = 5, strictness: float | None = None
+    ) -> Call[Classification]:
+        """One label with its evidence; the `label` is None if the picture is unknown."""
+        return Call(
+            "POST",
+            f"{self._query}/classify",
+            Classification.model_validate_json,
+            {"neighbors": neighbors, "strictness": strictness},
+            upload=Upload.of(picture),
+        )
+
+    @route
+    def annotate(
+        self, picture: Picture, *, top: int | None = None, strictness: float | None = None
+    ) -> Call[Annotation]:
+        """The tags that apply (or the `top` likeliest), and the objects."""
+        return Call(
+            "POST",
+            f"{self._query}/annotate",
+            Annotation.model_validate_json,
+            {"top": top, "strictness": strictness},
+            upload=Upload.of(picture),
+        )
+
+    @route
+    def create(
+        self, *, pipeline: str | None = None, strictness: float | None = None
+    ) -> Call[CollectionInfo]:
+        """Needed only to choose settings: adding an example also makes the collection."""
+        return self._settings("PUT", pipeline=pipeline, strictness=strictness)
+
+    @route
+    def change(
+        self, *, pipeline: str | None = None, strictness: float | None = None
+    ) -> Call[CollectionInfo]:
+        """A new pipeline takes over later; see `wait_until_settled`."""
+        return self._settings("PATCH", pipeline=pipeline, strictness=strictness)
+
+    @route
+    def info(self) -> Call[CollectionInfo]:
+        return Call("GET", self._admin, CollectionInfo.model_validate_json)
+
+    @route
+    def delete(self) -> Call[None]:
+        """Deletes the whole collection, and revokes the keys that are tied to it."""
+        return Call("DELETE", self._admin, nothing)
+
+    @route
+    def add(
+        self,
+        picture: Picture,
+        labels: str | Iterable[str] = (),
+        *,
+        negative: bool = False,
+        review: bool = False,
+        refs: str | Iterable[str] = (),
+        batch: str | None = None,
+        replace: bool = False,
+    ) -> Call[AddedExample]:
+        """Give `labels`, or `negative` for "none of these", or `review` to label it later."""
+        return Call(
+            "POST",
+            f"{self._admin}/examples",
+            AddedExample.model_validate_json,
+            {
+                "label": _listed(labels),
+                "negative": negative or None,
+                "review": review or None,
+                "ref": _listed(refs),
+                "batch": batch,
+                "replace": replace or None,
+            },
+            upload=Upload.of(picture),
+        )
+
+    @route
+    def examples_page(
+        self,
+        *,
+        label: str | None = None,
+        state: ExampleState | None = None,
+        ref: str | None = None,
+        batch: str | None = None,
+        cursor: str | None = None,
+        limit: int | None = None,
+    ) -> Call[ExamplePage]:
+        """One page; `examples` goes through them all."""
+        wanted = {"label": label, "state": state, "ref": ref, "batch": batch}
+        parameters = {**wanted, "cursor": cursor, "limit": limit}
+        return Call("GET", f"{self._admin}/examples", ExamplePage.model_validate_json, parameters)
+
+    @route
+    def look_up(self, example_ids: Iterable[str]) -> Call[ExamplePage]:
+        """Those of up to 1,000 examples that are stored."""
+        path, body = f"{self._admin}/examples/lookup", {"ids": list(example_ids)}
+        return Call("POST", path, ExamplePage.model_validate_json, json=body)
+
+    @route
+    def example(self, example_id: str) -> Call[ExampleInfo]:
+        return Call("GET", self._example(example_id), ExampleInfo.model_validate_json)
+
+    @route
+    def image(self, example_id: str) -> Call[bytes]:
+        """The bytes as they were uploaded."""
+        return Call("GET", f"{self._example(example_id)}/image", bytes)
+
+    @route
+    def thumbnail(self, example_id: str) -> Call[bytes]:
+        return Call("GET", f"{self._example(example_id)}/thumbnail", bytes)
+
+    @route
+    def relabel(
+        self,
+        example_id: str,
+        labels: str | Iterable[str] = (),
+        *,
+        negative: bool = False,
+        review: bool = False,
+    ) -> Call[ExampleInfo]:
+        body = {"labels": _listed(labels), "negative": negative, "review": review}
+        return Call("PATCH", self._example(example_id), ExampleInfo.model_validate_json, json=body)
+
+    @route
+    def delete_example(self, example_id: str) -> Call[None]:
+        return Call("DELETE", self._example(example_id), nothing)
+
+    @route
+    def delete_ref(self, ref: str) -> Call[Deletion]:
+        """An example goes with its last ref."""
+        return Call("DELETE", f"{self._admin}/examples", Deletion.model_validate_json, {"ref": ref})
+
+    @route
+    def batches(self) -> Call[BatchList]:
+        return Call("GET", f"{self._admin}/batches", BatchList.model_validate_json)
+
+    @route
+    def undo(self, batch: str) -> Call[Deletion]:
+        """Removes what the batch added, and restores the labels that it replaced."""
+        path = f"{self._admin}/examples"
+        return Call("DELETE", path, Deletion.model_validate_json, {"batch": batch})
+
+    @route
+    def labels(self) -> Call[LabelList]:
+        return Call("GET", f"{self._admin}/labels", LabelList.model_validate_json)
+
+    @route
+    def declare_label(self, label: str, description: str | None = None) -> Call[LabelInfo]:
+        """In a `siglip2` collection, a declared label is matched by its words."""
+        return Call(
+            "PUT",
+            f"{self._admin}/labels",
+            LabelInfo.model_validate_json,
+            {"label": label},
+            json={"description": description},
+            timeout=LONG_TIMEOUT,
+        )
+
+    @route
+    def rename_label(self, label: str, name: str) -> Call[LabelInfo]:
+        """If `name` is another label's, the two merge."""
+        path, parse = f"{self._admin}/labels", LabelInfo.model_validate_json
+        return Call("PATCH", path, parse, {"label": label}, json={"name": name})
+
+    @route
+    def remove_label(self, label: str) -> Call[None]:
+        """A picture that is left with no label waits for review."""
+        return Call("DELETE", f"{self._admin}/labels", nothing, {"label": label})
+
+    @route
+    def import_archive(
+        self, archive: Picture, options: ImportOptions | None = None
+    ) -> Call[ImportReport]:
+        """Send a whole zip. `learn` also takes folders, and sends only what is new."""
+        return Call(
+            "POST",
+            f"{self._admin}/import",
+            ImportReport.model_validate_json,
+            options.model_dump(exclude_defaults=True) if options else {},
+            upload=Upload.of(archive, "archive"),
+            timeout=LONG_TIMEOUT,
+        )
+
+    def _example(self, example_id: str) -> str:
+        return f"{self._admin}/examples/{segment(example_id)}"
+
+    def _settings(self, method: str, **settings: Any) -> Call[CollectionInfo]:
+        given = {name: value for name, value in settings.items() if value is not None}
+        parse = CollectionInfo.model_validate_json
+        return Call(method, self._admin, parse, json=given, timeout=LONG_TIMEOUT)

@@ -1,0 +1,35 @@
+"""Waiting for a collection to settle, for as long as it gets somewhere."""
+
+import time
+from collections.abc import Callable
+
+from saltag.errors import Recomputing
+from saltag.schemas import CollectionInfo
+
+DEFAULT_SETTLE_TIMEOUT = 900.0
+
+
+class SettleWatch:
+    def __init__(
+        self, timeout: float, on_progress: Callable[[CollectionInfo], None] | None
+    ) -> None:
+        self._timeout = timeout
+        self._on_progress = on_progress
+        self._done = -1
+        self._started_at = self._advanced_at = time.monotonic()
+
+    def pause_after(self, info: CollectionInfo) -> float:
+        """Given an unsettled collection, how long to wait before asking again."""
+        if self._on_progress:
+            self._on_progress(info)
+        now = time.monotonic()
+        if info.recomputing and info.recomputing.error:
+            raise Recomputing(f"Recomputing {info.name!r} is held up. {info.recomputing.error}")
+        if info.recomputing and info.recomputing.done != self._done:
+            self._done, self._advanced_at = info.recomputing.done, now
+        if now - self._advanced_at > self._timeout:
+            raise Recomputing(
+                f"{info.name!r} has not settled in {self._timeout:g} seconds. "
+                "It still answers; is something else writing to it?"
+            )
+        return min(2.0, 0.05 + (now - self._started_at) / 20)

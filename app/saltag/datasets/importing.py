@@ -1,0 +1,71 @@
+"""What the server's import of a zip and the SDK's import of a folder have in common."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import IO
+
+from pydantic import TypeAdapter, ValidationError
+
+from saltag.datasets.model import CollectionHeader, Dataset, DeclaredLabel, Entry, Layout, Limits
+from saltag.datasets.reading import open_dataset
+from saltag.errors import InvalidDataset, InvalidParameter
+from saltag.labels import fold_label
+from saltag.schemas import CollectionSettings, ImportOptions, ImportReport, LabelInfo, SkippedFile
+from saltag.schemas.base import MAX_REF_LENGTH, Ref
+from saltag.schemas.imports import new_batch_name
+from saltag.settings import SharedSettings
+
+_REFS = TypeAdapter(list[Ref])
+
+
+def open_source(
+    source: Path | IO[bytes], options: ImportOptions, settings: SharedSettings
+) -> AbstractContextManager[Dataset]:
+    layout = Layout(
+        label=options.label,
+        label_level=options.label_level,
+        negatives=tuple(options.negatives),
+        unlabelled=options.review,
+        name_encoding=options.name_encoding,
+    )
+    limits = Limits(
+        max_file_bytes=settings.max_upload_bytes,
+        max_entries=settings.max_archive_entries,
+        max_unpacked_bytes=settings.max_unpacked_bytes,
+        max_label_length=settings.max_label_length,
+    )
+    return open_dataset(source, layout, limits)
+
+
+def start_report(dataset: Dataset, options: ImportOptions) -> ImportReport:
+    return ImportReport(
+        batch=options.batch or new_batch_name(),
+        skipped=[SkippedFile(file=left.file, reason=left.reason) for left in dataset.skipped],
+        notes=list(dataset.notes),
+    )
+
+
+def checked_refs(entry: Entry) -> list[str]:
+    try:
+        return _REFS.validate_python(entry.refs)
+    except ValidationError as error:
+        raise InvalidParameter(
+            f"Its path or ref must be plain text of at most {MAX_REF_LENGTH} characters."
+        ) from error
+
+
+def settings_of(header: CollectionHeader) -> CollectionSettings:
+    try:
+        return CollectionSettings.model_validate({**header.settings, "pipeline": header.pipeline})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InvalidDataset(
+            f"The export's setting {first['loc'][0]!r} is not valid: {first['msg']}."
+        ) from error
+
+
+def undeclared(header: CollectionHeader, present: Iterable[LabelInfo]) -> list[DeclaredLabel]:
+    """An import leaves alone the descriptions that a collection already has."""
+    declared = {fold_label(label.name) for label in present if label.declared}
+    return [label for label in header.labels if fold_label(label.name) not in declared]

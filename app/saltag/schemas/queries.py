@@ -1,0 +1,49 @@
+"""The query parameters of routes that take several."""
+
+from pydantic import Field
+
+from saltag.schemas.base import (
+    BatchName,
+    ExampleState,
+    Input,
+    Ref,
+    SaliencyMethodName,
+    SaliencyOutput,
+    Strictness,
+)
+from saltag.schemas.examples import MAX_PAGE_SIZE
+
+
+class ClassifyOptions(Input):
+    neighbors: int = Field(default=5, ge=0, le=100, description="How many examples to show.")
+    strictness: Strictness | None = None
+
+
+class AnnotateOptions(Input):
+    top: int | None = Field(
+        default=None, ge=1, le=1000, description="Give this many tags, whatever their confidence."
+    )
+    strictness: Strictness | None = None
+
+
+class SaliencyOptions(Input):
+    method: SaliencyMethodName = "tokens"
+    output: SaliencyOutput = "map"
+
+
+class AddOptions(Input):
+    label: list[str] = Field(default=[], description="May repeat.", examples=[["dog"]])
+    negative: bool = Field(default=False, description="Instead of a label: none of these.")
+    review: bool = Field(default=False, description="Instead of a label: wait for one.")
+    ref: list[Ref] = Field(default=[], description="Your own name for the picture. May repeat.")
+    batch: BatchName | None = Field(default=None, description="Lets you undo a group of adds.")
+    replace: bool = Field(default=False, description="Relabel it if it is stored already.")
+
+
+class ExampleFilter(Input):
+    label: str | None = None
+    state: ExampleState | None = None
+    ref: Ref | None = None
+    batch: BatchName | None = None
+    cursor: str | None = Field(default=None, pattern=r"^[0-9]{1,18}$")
+    limit: int = Field(default=100, ge=1, le=MAX_PAGE_SIZE)

@@ -1,0 +1,134 @@
+"""Adding an example. Doing so twice changes nothing, which is what lets imports resume."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from saltag.errors import LabelConflict
+from saltag.pipelines.base import Pipeline
+from saltag.schemas import AddedExample, AddOptions, Relabelling
+from saltag.schemas.examples import AddOutcome, example_id
+from saltag.service.parts import Parts
+from saltag.service.recipes import pack, pipeline_of
+from saltag.service.teaching import Teaching
+from saltag.service.workers import jobs
+from saltag.service.workers.pool import Ticket
+from saltag.storage import collections, examples, labels, vectors
+from saltag.storage.collections import Collection
+
+
+@dataclass(frozen=True)
+class NewExample:
+    data: bytes
+    teaching: Teaching
+    refs: Sequence[str] = ()
+    batch: str | None = None
+    replace: bool = False
+
+
+class _Overtaken(Exception):
+    """Between looking and writing, the example was deleted or the pipeline changed."""
+
+
+class Adding:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    async def add_upload(
+        self, name: str, data: bytes, options: AddOptions, ticket: Ticket
+    ) -> AddedExample:
+        said = Relabelling(labels=options.label, negative=options.negative, review=options.review)
+        teaching = Teaching.checked(said, self._parts.settings.max_label_length)
+        new = NewExample(data, teaching, options.ref, options.batch, options.replace)
+        return await self.add(name, new, ticket)
+
+    async def add(self, name: str, new: NewExample, ticket: Ticket) -> AddedExample:
+        parts = self._parts
+        while True:
+            new_id, pipeline, is_stored = await asyncio.to_thread(self._look, name, new.data)
+            picture = None
+            if not is_stored:
+                await parts.models.ensure(pipeline.models)
+                picture = await parts.pool.run(
+                    ticket, jobs.describe, pipeline.name, new.data, with_thumbnail=True
+                )
+            try:
+                return await asyncio.to_thread(self._write, name, new, new_id, pipeline, picture)
+            except _Overtaken:
+                continue
+
+    def _look(self, name: str, data: bytes) -> tuple[str, Pipeline, bool]:
+        new_id = example_id(data)
+        with self._parts.database.read() as connection:
+            collection = collections.find(connection, name)
+            if collection is None:
+                return new_id, self._parts.default_pipeline, False
+            is_stored = examples.find(connection, collection, new_id) is not None
+        return new_id, pipeline_of(collection), is_stored
+
+    def _write(
+        self,
+        name: str,
+        new: NewExample,
+        new_id: str,
+        pipeline: Pipeline,
+        picture: jobs.Description | None,
+    ) -> AddedExample:
+        with (
+            self._parts.metrics.timing("store"),
+            self._parts.writing_or_creating(name, pipeline) as (connection, collection, created),
+        ):
+            outcome: AddOutcome
+            if existing := examples.find(connection, collection, new_id):
+                outcome, names = _meet_again(connection, collection, existing, new)
+            elif picture and pipeline_of(collection) is pipeline:
+                outcome = "added"
+                names = _insert(connection, collection, new, new_id, pipeline, picture)
+            else:
+                raise _Overtaken
+            revision = collection.revision
+            if outcome != "duplicate":
+                revision = collections.log_change(connection, collection, [new_id])
+            elif existing and not {*new.refs} <= {*existing.refs}:
+                revision = collections.log_change(connection, collection)
+        return AddedExample(
+            id=new_id, labels=names, revision=revision, outcome=outcome, collection_created=created
+        )
+
+
+def _insert(
+    connection: Connection,
+    collection: Collection,
+    new: NewExample,
+    new_id: str,
+    pipeline: Pipeline,
+    picture: jobs.Description,
+) -> list[str]:
+    pk = examples.add(
+        connection,
+        collection,
+        new_id,
+        state=new.teaching.state,
+        batch=new.batch,
+        size=(picture.size.width, picture.size.height),
+        media_type=picture.media_type,
+        data=new.data,
+        thumbnail=picture.thumbnail,
+    )
+    vectors.store(connection, pk, pipeline.recipe, pack(picture.vector, pipeline.stored_as))
+    examples.add_refs(connection, pk, new.refs, new.batch)
+    return labels.attach(connection, collection, pk, new.teaching.labels)
+
+
+def _meet_again(
+    connection: Connection, collection: Collection, existing: examples.Example, new: NewExample
+) -> tuple[AddOutcome, list[str]]:
+    examples.add_refs(connection, existing.pk, new.refs, new.batch)
+    # Asking for review says nothing about the labels, so it cannot contradict them.
+    if new.teaching.state == "review" or new.teaching.agrees_with(existing):
+        return "duplicate", existing.labels
+    if existing.state != "review" and not new.replace:
+        raise LabelConflict.with_stored(existing.labels)
+    return "relabelled", new.teaching.overwrite(connection, collection, existing, batch=new.batch)

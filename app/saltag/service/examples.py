@@ -1,0 +1,97 @@
+"""Listing, relabelling and deleting examples."""
+
+from collections.abc import Sequence
+
+from saltag.labels import clean_label
+from saltag.schemas import Deletion, ExampleFilter, ExampleInfo, ExamplePage, ImageSize, Relabelling
+from saltag.service.parts import Parts
+from saltag.service.teaching import Teaching
+from saltag.storage import collections, examples, labels
+
+
+class Examples:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    def page(self, name: str, wanted: ExampleFilter) -> ExamplePage:
+        with self._parts.reading(name) as (connection, collection):
+            label = None
+            if wanted.label is not None:
+                cleaned = clean_label(wanted.label, self._parts.settings.max_label_length)
+                label = labels.find(connection, collection, cleaned)
+                if label is None:
+                    return ExamplePage(items=[], next=None)
+            found = examples.page(
+                connection,
+                collection,
+                limit=wanted.limit + 1,
+                after=int(wanted.cursor or 0),
+                state=wanted.state,
+                label_pk=label.pk if label else None,
+                ref=wanted.ref,
+                batch=wanted.batch,
+            )
+        shown = found[: wanted.limit]
+        return ExamplePage(
+            items=[example_info(example) for example in shown],
+            next=str(shown[-1].pk) if len(found) > wanted.limit else None,
+        )
+
+    def look_up(self, name: str, ids: Sequence[str]) -> ExamplePage:
+        with self._parts.reading(name) as (connection, collection):
+            found = examples.find_many(connection, collection, ids)
+        return ExamplePage(items=[example_info(example) for example in found], next=None)
+
+    def get(self, name: str, example_id: str) -> ExampleInfo:
+        with self._parts.reading(name) as (connection, collection):
+            return example_info(examples.get(connection, collection, example_id))
+
+    def original(self, name: str, example_id: str) -> tuple[bytes, str]:
+        """The bytes as they were uploaded, and their media type."""
+        with self._parts.reading(name) as (connection, collection):
+            example = examples.get(connection, collection, example_id)
+            return examples.original(connection, example.pk) or b"", example.media_type
+
+    def thumbnail(self, name: str, example_id: str) -> bytes:
+        with self._parts.reading(name) as (connection, collection):
+            example = examples.get(connection, collection, example_id)
+            return examples.thumbnail(connection, example.pk) or b""
+
+    def relabel(self, name: str, example_id: str, said: Relabelling) -> ExampleInfo:
+        teaching = Teaching.checked(said, self._parts.settings.max_label_length)
+        with self._parts.writing(name) as (connection, collection):
+            example = examples.get(connection, collection, example_id)
+            teaching.overwrite(connection, collection, example)
+            collections.log_change(connection, collection, [example_id])
+            return example_info(examples.get(connection, collection, example_id))
+
+    def delete(self, name: str, example_id: str) -> None:
+        with self._parts.writing(name) as (connection, collection):
+            examples.get(connection, collection, example_id)
+            examples.remove(connection, collection, [example_id])
+            collections.log_change(connection, collection, [example_id])
+        self._parts.database.scrub()
+
+    def delete_by_ref(self, name: str, ref: str) -> Deletion:
+        """An example goes with its last ref."""
+        with self._parts.writing(name) as (connection, collection):
+            unnamed = examples.remove_ref(connection, collection, ref)
+            if unnamed is None:
+                return Deletion(deleted=0, revision=collection.revision)
+            examples.remove(connection, collection, unnamed)
+            revision = collections.log_change(connection, collection, unnamed)
+        self._parts.database.scrub()
+        return Deletion(deleted=len(unnamed), revision=revision)
+
+
+def example_info(example: examples.Example) -> ExampleInfo:
+    return ExampleInfo(
+        id=example.id,
+        state=example.state,
+        labels=example.labels,
+        refs=example.refs,
+        batch=example.batch,
+        image=ImageSize(width=example.width, height=example.height),
+        media_type=example.media_type,
+        created_at=example.created_at,
+    )

@@ -1,0 +1,68 @@
+"""Who is calling: issuing, checking and revoking API keys."""
+
+import asyncio
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from saltag.errors import KeyNotFound, Unauthorized
+from saltag.schemas import KeyInfo, KeyList, KeyRequest, NewKey
+from saltag.schemas.base import Role
+from saltag.storage import keys
+from saltag.storage.database import Database
+
+
+@dataclass(frozen=True)
+class Caller:
+    key_id: str
+    role: Role
+    collection: str | None
+    """The only one that this caller may know of, if it is tied to one."""
+
+
+def generate_key() -> str:
+    return f"saltag_{secrets.token_hex(24)}"
+
+
+def _hashed(key: str) -> str:
+    # Issued keys are random and long, so a slow password hash would add nothing but latency.
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+class Keys:
+    def __init__(self, database: Database, admin_key: str) -> None:
+        self._database = database
+        # Not stored, so that changing SALTAG_ADMIN_KEY is all it takes to retire the old one.
+        self._admin_hash = _hashed(admin_key)
+
+    async def authenticate(self, key: str) -> Caller:
+        """Reads the database each time, so a revocation holds on every replica at once."""
+        key_hash = _hashed(key)
+        if secrets.compare_digest(key_hash, self._admin_hash):
+            return Caller("admin", "admin", None)
+        found = await asyncio.to_thread(self._find, key_hash)
+        if found is None:
+            raise Unauthorized("This key is wrong or was revoked. An admin can issue a new one.")
+        return Caller(found.id, found.role, found.collection)
+
+    def create(self, request: KeyRequest) -> NewKey:
+        key = generate_key()
+        with self._database.write() as connection:
+            stored = keys.add(
+                connection, secrets.token_hex(6), _hashed(key), **request.model_dump()
+            )
+        return NewKey(**vars(stored), key=key)
+
+    def list(self) -> KeyList:
+        with self._database.read() as connection:
+            return KeyList(items=[KeyInfo(**vars(key)) for key in keys.list_all(connection)])
+
+    def revoke(self, key_id: str) -> None:
+        with self._database.write() as connection:
+            if not keys.remove(connection, key_id):
+                # The id is not repeated, in case it is a key that was pasted by mistake.
+                raise KeyNotFound("No key has this id. List the keys to see their ids.")
+
+    def _find(self, key_hash: str) -> keys.Key | None:
+        with self._database.read() as connection:
+            return keys.find(connection, key_hash)

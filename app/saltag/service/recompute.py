@@ -1,0 +1,153 @@
+"""Recomputes vectors from the stored originals, for a new pipeline or a new release's recipe.
+
+All its state is in the database, so it goes on after an interruption, and on any replica.
+"""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from uuid import UUID
+
+import structlog
+from sqlalchemy import Connection
+
+from saltag.errors import CollectionNotFound, Problem
+from saltag.pipelines.base import Pipeline
+from saltag.pipelines.registry import PIPELINES
+from saltag.schemas import Recomputation
+from saltag.service.parts import Parts
+from saltag.service.recipes import pack, recompute_target
+from saltag.service.tasks import for_each
+from saltag.service.workers import jobs
+from saltag.service.workers.pool import Ticket
+from saltag.storage import collections, examples, vectors
+from saltag.storage.collections import Collection
+
+log = structlog.get_logger()
+
+_POLL_SECONDS = 3.0
+# Collections take turns of this many examples, so that a large one holds up no other.
+_TURN = 64
+
+
+class Recomputer:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._asked = asyncio.Event()
+        self._reached: dict[tuple[UUID, str], int] = {}
+        self._errors: dict[UUID, str] = {}
+
+    def wake(self) -> None:
+        self._asked.set()
+
+    def progress(
+        self, connection: Connection, collection: Collection, total: int
+    ) -> Recomputation | None:
+        target = recompute_target(collection)
+        if target is None:
+            return None
+        done = vectors.count(connection, collection, target.recipe)
+        error = self._errors.get(collection.id)
+        return Recomputation(pipeline=target.name, done=done, total=total, error=error)
+
+    def switch_if_whole(self, connection: Connection, collection: Collection) -> Collection:
+        """The caller holds the collection's lock, so no example can slip in unconverted."""
+        target = recompute_target(collection)
+        if target is None or vectors.lacking(connection, collection, target.recipe, limit=1):
+            return collection
+        vectors.keep_only(connection, collection, target.recipe)
+        self._parts.indexes.forget(collection)
+        return collections.save(
+            connection,
+            replace(collection, pipeline=target.name, recipe=target.recipe, next_pipeline=None),
+        )
+
+    async def keep_up(self) -> None:
+        """Runs as long as the service does."""
+        while True:
+            self._asked.clear()
+            advanced = False
+            with suppress(Problem):
+                for collection in await asyncio.to_thread(self._unfinished):
+                    advanced |= await self._take_turn(collection)
+            if not advanced:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_POLL_SECONDS):
+                        await self._asked.wait()
+
+    def _unfinished(self) -> list[Collection]:
+        recipes = [pipeline.recipe for pipeline in PIPELINES.values()]
+        with self._parts.database.read() as connection:
+            return collections.unfinished(connection, recipes)
+
+    async def _take_turn(self, collection: Collection) -> bool:
+        """Returns whether there is reason to come back at once."""
+        target = recompute_target(collection)
+        if target is None:
+            return False
+        try:
+            await self._advance(collection, target)
+        except CollectionNotFound:
+            return False
+        except Exception as error:
+            detail = error.detail if isinstance(error, Problem) else "See the server's log."
+            if self._errors.get(collection.id) != detail:
+                log.exception("recomputing failed", collection=collection.name)
+            self._errors[collection.id] = detail
+            return False
+        self._errors.pop(collection.id, None)
+        return True
+
+    async def _advance(self, collection: Collection, target: Pipeline) -> None:
+        place = (collection.id, target.recipe)
+        after = self._reached.get(place, 0)
+        await self._parts.models.ensure(target.models)
+        lacking = await asyncio.to_thread(self._lacking, collection, target, after)
+        if lacking:
+            convert = partial(self._convert, collection, target)
+            await for_each(lacking, convert, at_once=self._parts.pool.size + 1)
+            self._reached[place] = lacking[-1][0]
+        else:
+            self._reached.pop(place, None)
+            await self._parts.words.of(collection, target)
+            await asyncio.to_thread(self._finish, collection)
+
+    async def _convert(
+        self, collection: Collection, target: Pipeline, example: tuple[int, str]
+    ) -> None:
+        pk, example_id = example
+        data = await asyncio.to_thread(self._original, pk)
+        if data is None:
+            return
+        ticket = Ticket(owner=collection.id, patient=True)
+        try:
+            picture = await self._parts.pool.run(
+                ticket, jobs.describe, target.name, data, stored=True
+            )
+        except Problem as problem:
+            if not problem.blames_picture:
+                raise
+            raise Problem(f"Example {example_id} fails; delete it to go on. {problem}") from problem
+        packed = pack(picture.vector, target.stored_as)
+        await asyncio.to_thread(self._store, collection.name, example_id, target, packed)
+
+    def _lacking(
+        self, collection: Collection, target: Pipeline, after: int
+    ) -> list[tuple[int, str]]:
+        with self._parts.database.read() as connection:
+            return vectors.lacking(connection, collection, target.recipe, limit=_TURN, after=after)
+
+    def _original(self, pk: int) -> bytes | None:
+        with self._parts.database.read() as connection:
+            return examples.original(connection, pk)
+
+    def _store(self, name: str, example_id: str, target: Pipeline, vector: bytes) -> None:
+        with self._parts.database.write() as connection:
+            collection = collections.get(connection, name, lock=True)
+            if example := examples.find(connection, collection, example_id):
+                vectors.store(connection, example.pk, target.recipe, vector)
+
+    def _finish(self, collection: Collection) -> None:
+        with self._parts.writing(collection.name) as (connection, locked):
+            self.switch_if_whole(connection, locked)

@@ -1,0 +1,112 @@
+"""Puts the service together, and takes it down again."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, closing
+from functools import partial
+
+import joblib
+import structlog
+from threadpoolctl import threadpool_limits
+
+from saltag.errors import WorkerFailed
+from saltag.pipelines.base import Pipeline
+from saltag.service.adding import Adding
+from saltag.service.answers import Answers
+from saltag.service.batches import Batches
+from saltag.service.collections import Collections
+from saltag.service.examples import Examples
+from saltag.service.exports import Exports
+from saltag.service.imports import Imports
+from saltag.service.indexes import Indexes
+from saltag.service.keys import Keys
+from saltag.service.labels import Labels
+from saltag.service.metrics import Metrics
+from saltag.service.models import Models
+from saltag.service.parts import Parts
+from saltag.service.recipes import pipeline_named
+from saltag.service.recompute import Recomputer
+from saltag.service.tasks import background
+from saltag.service.words import WordVectors
+from saltag.service.workers import jobs
+from saltag.service.workers.pool import WorkerPool
+from saltag.service.workers.process import WorkerConfig
+from saltag.settings import Settings
+from saltag.storage.database import Database, open_database
+from saltag.storage.migrate import migrate
+
+log = structlog.get_logger()
+
+# Threads that mostly wait: on the database, or (one for each) on a worker's pipe.
+_WAITING_THREADS = 32
+
+
+class Service:
+    """Every use case. The API and its integrations call nothing else."""
+
+    def __init__(self, parts: Parts, recomputer: Recomputer, admin_key: str) -> None:
+        self._parts = parts
+        self.settings = parts.settings
+        self.metrics = parts.metrics
+        self.pool = parts.pool
+        self.keys = Keys(parts.database, admin_key)
+        self.answers = Answers(parts)
+        self.collections = Collections(parts, recomputer)
+        self.adding = Adding(parts)
+        self.examples = Examples(parts)
+        self.labels = Labels(parts)
+        self.batches = Batches(parts)
+        self.imports = Imports(parts, self.adding, self.collections, self.labels)
+        self.exports = Exports(parts)
+
+    def check_ready(self) -> None:
+        self._parts.database.ping()
+        if not self.pool.is_ready():
+            raise WorkerFailed("No worker is running yet. See the server's log.")
+
+
+@asynccontextmanager
+async def run_service(settings: Settings, admin_key: str) -> AsyncIterator[Service]:
+    """Entered once the database is migrated and the workers are ready."""
+    pipeline = pipeline_named(settings.default_pipeline)
+    metrics = Metrics()
+    pool = _make_pool(settings, pipeline, metrics)
+    asyncio.get_running_loop().set_default_executor(
+        ThreadPoolExecutor(_WAITING_THREADS + pool.size)
+    )
+    # The cores belong to the workers; votes and refits here take one thread each.
+    threadpool_limits(1)
+
+    with closing(open_database(settings)) as database:
+        await asyncio.to_thread(migrate, database)
+        parts = _make_parts(settings, pipeline, database, pool, metrics)
+        await parts.models.ensure(pipeline.models)
+        recomputer = Recomputer(parts)
+        async with pool.running(), background(parts.indexes.keep_up(), recomputer.keep_up()):
+            yield Service(parts, recomputer, admin_key)
+
+
+def _make_pool(settings: Settings, pipeline: Pipeline, metrics: Metrics) -> WorkerPool:
+    # Unlike the standard library's count, this one honours container quotas and CPU affinity.
+    cores = joblib.cpu_count()
+    workers = settings.workers or cores
+    threads = max(1, cores // workers)
+    log.info("starting workers", workers=workers, threads=threads, provider=settings.provider)
+    return WorkerPool(
+        WorkerConfig(settings.model_dir, settings.provider, threads, settings.max_pixels),
+        metrics,
+        size=workers,
+        queue_per_worker=settings.queue_per_worker,
+        job_timeout=settings.job_timeout,
+        warm_up=partial(jobs.warm_up, pipeline=pipeline.name),
+    )
+
+
+def _make_parts(
+    settings: Settings, pipeline: Pipeline, database: Database, pool: WorkerPool, metrics: Metrics
+) -> Parts:
+    models = Models(settings.model_dir)
+    words = WordVectors(database, pool, models)
+    indexes = Indexes(database, words, metrics, memory_budget=settings.index_memory_bytes)
+    return Parts(settings, pipeline, database, pool, models, words, indexes, metrics)

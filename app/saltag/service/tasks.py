@@ -1,0 +1,37 @@
+"""Two shapes of concurrent work that the use cases share."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@asynccontextmanager
+async def background(*work: Coroutine[Any, Any, None]) -> AsyncIterator[list[asyncio.Task[None]]]:
+    """Run `work` until the block ends.
+
+    Unlike a task group, this hands errors on as they are: problems must reach their handlers.
+    """
+    tasks = [asyncio.create_task(coroutine) for coroutine in work]
+    try:
+        yield tasks
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def for_each(
+    items: Iterable[T], handle: Callable[[T], Awaitable[None]], *, at_once: int
+) -> None:
+    """Handle all items, a few at a time, and stop at the first error."""
+    remaining = iter(items)
+
+    async def take_turns() -> None:
+        for item in remaining:
+            await handle(item)
+
+    async with background(*(take_turns() for _ in range(at_once))) as tasks:
+        await asyncio.gather(*tasks)

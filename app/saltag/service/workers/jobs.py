@@ -1,0 +1,94 @@
+"""The work that runs in worker processes. Arguments and results cross a pipe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from saltag.pipelines.registry import PIPELINES
+from saltag.schemas import Box, ImageSize
+from saltag.schemas.base import SaliencyOutput
+from saltag.service.workers.workbench import Workbench
+from saltag.vision.decode import Picture, thumbnail
+from saltag.vision.objects import Region
+from saltag.vision.rendering import render
+from saltag.vision.saliency.registry import METHODS
+from saltag.vision.types import Vector
+
+# Objects are described from crops, which want more pixels than the whole picture does.
+_DETAIL_FOR_OBJECTS = 2
+
+
+@dataclass(frozen=True)
+class Description:
+    vector: Vector
+    size: ImageSize
+    media_type: str
+    thumbnail: bytes = b""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """An object, in pixels of the upright original."""
+
+    vector: Vector
+    box: Box
+    polygon: list[tuple[int, int]]
+
+
+def warm_up(bench: Workbench, pipeline: str) -> None:
+    PIPELINES[pipeline].describe(np.zeros((64, 64, 3), np.uint8), bench.networks)
+
+
+def describe(
+    bench: Workbench,
+    pipeline: str,
+    data: bytes,
+    *,
+    with_thumbnail: bool = False,
+    stored: bool = False,
+) -> Description:
+    picture = bench.decode(data, PIPELINES[pipeline].min_side, stored=stored)
+    with bench.stage("describe"):
+        vector = PIPELINES[pipeline].describe(picture.pixels, bench.networks)
+    small = thumbnail(picture.pixels) if with_thumbnail else b""
+    return Description(vector, _size(picture), picture.media_type, small)
+
+
+def analyse(bench: Workbench, pipeline: str, data: bytes) -> tuple[Description, list[Outline]]:
+    picture = bench.decode(data, PIPELINES[pipeline].min_side * _DETAIL_FOR_OBJECTS)
+    with bench.stage("analyse"):
+        analysis = PIPELINES[pipeline].analyse(picture.pixels, bench.networks)
+    whole = Description(analysis.vector, _size(picture), picture.media_type)
+    return whole, [_outline(region, vector, picture) for region, vector in analysis.objects]
+
+
+def describe_words(bench: Workbench, pipeline: str, texts: Sequence[str]) -> list[Vector]:
+    words = PIPELINES[pipeline].words
+    if words is None:
+        raise ValueError(f"{pipeline} does not match words")
+    with bench.stage("words"):
+        return words.describe(texts, bench.networks)
+
+
+def draw_saliency(bench: Workbench, method: str, output: SaliencyOutput, data: bytes) -> bytes:
+    picture = bench.decode(data, METHODS[method].min_side)
+    with bench.stage("saliency"):
+        saliency = METHODS[method].compute(picture.pixels, bench.networks)
+        return render(data, saliency, picture, output)
+
+
+def _size(picture: Picture) -> ImageSize:
+    return ImageSize(width=picture.width, height=picture.height)
+
+
+def _outline(region: Region, vector: Vector, picture: Picture) -> Outline:
+    rows, columns = picture.pixels.shape[:2]
+
+    def enlarge(x: float, y: float) -> tuple[int, int]:
+        return round(x * picture.width / columns), round(y * picture.height / rows)
+
+    x, y, width, height = region.box
+    (left, top), (right, bottom) = enlarge(x, y), enlarge(x + width, y + height)
+    box = Box(x=left, y=top, width=right - left, height=bottom - top)
+    return Outline(vector, box, [enlarge(*point) for point in region.polygon])

@@ -1,0 +1,183 @@
+"""Runs jobs on worker processes without ever blocking the event loop."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import structlog
+
+from saltag.errors import Overloaded, RequestTimeout, WorkerFailed
+from saltag.service.metrics import Metrics
+from saltag.service.tasks import background
+from saltag.service.workers.process import Reply, WorkerConfig, WorkerProcess
+from saltag.service.workers.queue import FairLane, WorkQueue
+from saltag.service.workers.workbench import Workbench
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Job = Callable[[Workbench], Any]
+
+log = structlog.get_logger()
+
+_HEALTH_CHECK_SECONDS = 1.0
+_PATIENT_RETRY_SECONDS = 0.2
+_START_TIMEOUT_SECONDS = 300.0
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """On whose behalf a job runs, and how urgently."""
+
+    owner: Hashable
+    live: bool = False
+    patient: bool = False
+    """Waits for room in a full queue: for work that limits its own concurrency."""
+    is_abandoned: Callable[[], Awaitable[bool]] | None = None
+
+
+@dataclass(frozen=True)
+class _Order:
+    job: Job
+    ticket: Ticket
+    result: asyncio.Future[Any] = field(default_factory=asyncio.Future)
+    placed_at: float = field(default_factory=time.perf_counter)
+
+    def settle(self, value: object = None, error: Exception | None = None) -> None:
+        if self.result.cancelled():
+            return
+        if error:
+            self.result.set_exception(error)
+        else:
+            self.result.set_result(value)
+
+
+def _with_bench(job: Callable[..., T], args: Any, kwargs: Any, bench: Workbench) -> T:
+    return job(bench, *args, **kwargs)
+
+
+class WorkerPool:
+    def __init__(
+        self,
+        config: WorkerConfig,
+        metrics: Metrics,
+        *,
+        size: int,
+        queue_per_worker: int,
+        job_timeout: float,
+        warm_up: Job,
+    ) -> None:
+        self.size = size
+        self._config = config
+        self._metrics = metrics
+        self._job_timeout = job_timeout
+        self._warm_up = warm_up
+        self._queue: WorkQueue[_Order] = WorkQueue(size * queue_per_worker)
+        self._arrival = asyncio.Event()
+        self._workers: list[WorkerProcess] = []
+        metrics.queue_depth.labels("live").set_function(lambda: len(self._queue.live))
+        metrics.queue_depth.labels("bulk").set_function(lambda: len(self._queue.bulk))
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Entered once every worker has loaded its model."""
+        try:
+            self._workers.extend(WorkerProcess(self._config) for _ in range(self.size))
+            await asyncio.gather(*map(self._warm, self._workers))
+            async with background(*map(self._drive, range(self.size))):
+                yield
+        finally:
+            for worker in self._workers:
+                worker.kill()
+
+    def is_ready(self) -> bool:
+        return any(worker.is_alive() for worker in self._workers)
+
+    def require_room(self, ticket: Ticket) -> None:
+        """Lets a route refuse a request before it takes in the upload."""
+        if not self._lane(ticket).has_room_for(ticket.owner):
+            raise _overloaded()
+
+    async def run(
+        self,
+        ticket: Ticket,
+        job: Callable[Concatenate[Workbench, P], T],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> T:
+        while True:
+            order = _Order(partial(_with_bench, job, args, kwargs), ticket)
+            if displaced := self._lane(ticket).put(ticket.owner, order):
+                displaced.settle(error=_overloaded())
+            self._arrival.set()
+            try:
+                result: T = await order.result
+                return result
+            except Overloaded:
+                if not ticket.patient:
+                    raise
+            await asyncio.sleep(_PATIENT_RETRY_SECONDS)
+
+    def _lane(self, ticket: Ticket) -> FairLane[_Order]:
+        return self._queue.live if ticket.live else self._queue.bulk
+
+    async def _drive(self, slot: int) -> None:
+        """Feed one worker for as long as the pool runs."""
+        while True:
+            if not self._workers[slot].is_alive():
+                await self._replace(slot)
+            if order := self._queue.take():
+                await self._fulfil(order, self._workers[slot])
+                continue
+            self._arrival.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_HEALTH_CHECK_SECONDS):
+                    await self._arrival.wait()
+
+    async def _fulfil(self, order: _Order, worker: WorkerProcess) -> None:
+        is_abandoned = order.ticket.is_abandoned
+        try:
+            if order.result.cancelled() or (is_abandoned and await is_abandoned()):
+                raise RequestTimeout("The caller left while its picture was in the queue.")
+            self._metrics.observe("queue", time.perf_counter() - order.placed_at)
+            reply = await self._call(worker, order.job, self._job_timeout)
+        except Exception as error:
+            order.settle(error=error)
+            return
+        for stage, seconds in reply.seconds_by_stage.items():
+            self._metrics.observe(stage, seconds)
+        order.settle(reply.value, reply.error)
+
+    async def _call(self, worker: WorkerProcess, job: Job, seconds: float) -> Reply:
+        try:
+            async with asyncio.timeout(seconds):
+                return await asyncio.to_thread(worker.call, job)
+        except TimeoutError:
+            cause = f"took more than {seconds:g} seconds (SALTAG_JOB_TIMEOUT)"
+        except (EOFError, OSError):
+            cause = "ended, perhaps for lack of memory"
+        await asyncio.to_thread(worker.kill)
+        raise WorkerFailed(f"The worker on this picture {cause}. Try again, or send it smaller.")
+
+    async def _warm(self, worker: WorkerProcess) -> None:
+        reply = await self._call(worker, self._warm_up, _START_TIMEOUT_SECONDS)
+        if reply.error:
+            raise reply.error
+
+    async def _replace(self, slot: int) -> None:
+        log.warning("replacing a worker")
+        self._metrics.worker_replacements.inc()
+        try:
+            self._workers[slot] = WorkerProcess(self._config)
+            await self._warm(self._workers[slot])
+        except Exception:
+            log.exception("the new worker did not start")
+            await asyncio.sleep(_HEALTH_CHECK_SECONDS)
+
+
+def _overloaded() -> Overloaded:
+    return Overloaded("The queue for the workers is full. Try again shortly.")

@@ -1,0 +1,101 @@
+"""One worker process: its main loop, and the server's handle on it.
+
+Each worker has a pipe of its own. The usual process pools share one queue and its lock among
+their workers, so a worker killed at the wrong moment takes the others' jobs with it.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from saltag.errors import Problem, WorkerFailed
+
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)
+
+
+@dataclass(frozen=True)
+class WorkerConfig:
+    model_dir: Path
+    provider: str
+    threads: int
+    max_pixels: int
+
+
+@dataclass(frozen=True)
+class Reply:
+    value: Any
+    error: Exception | None
+    seconds_by_stage: dict[str, float]
+
+
+class WorkerProcess:
+    def __init__(self, config: WorkerConfig) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, far_end = context.Pipe()
+        self._process = context.Process(
+            target=_serve, args=(far_end, config), name="saltag-worker", daemon=True
+        )
+        self._process.start()
+        far_end.close()
+
+    def is_alive(self) -> bool:
+        return self._process.is_alive()
+
+    def call(self, job: Callable[[Any], Any]) -> Reply:
+        """Blocks until the job ends. Raises EOFError or OSError if the process does first."""
+        self._pipe.send(job)
+        reply: Reply = self._pipe.recv()
+        return reply
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.join()
+
+
+def _serve(pipe: Connection, config: WorkerConfig) -> None:
+    # Ctrl-C and service managers signal the whole group; the server ends us when it has drained.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+    # Numerical libraries read these once, on import.
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(config.threads)))
+    from saltag.service.workers.workbench import Workbench
+
+    bench = Workbench(config)
+    try:
+        while True:
+            pipe.send(Reply(*_attempt(pipe.recv(), bench), bench.take_timings()))
+    except (EOFError, OSError):
+        return
+
+
+def _attempt(job: Callable[[Any], Any], bench: object) -> tuple[Any, Exception | None]:
+    try:
+        return job(bench), None
+    except Problem as problem:
+        return None, problem
+    except MemoryError:
+        return None, WorkerFailed("There is not enough memory for this picture. Send it smaller.")
+    except Exception:
+        # Not every exception survives pickling, and a traceback never does.
+        return None, RuntimeError(f"A job failed in its worker:\n{traceback.format_exc()}")
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,37 @@
+"""What a worker process keeps between jobs."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from saltag.service.workers.process import WorkerConfig
+from saltag.vision.decode import Picture, decode
+from saltag.vision.networks.runtime import Networks
+
+
+class Workbench:
+    def __init__(self, config: WorkerConfig) -> None:
+        cv2.setNumThreads(config.threads)
+        # For a BLAS that the main script imported before this process could set its variables.
+        threadpool_limits(config.threads)
+        self.networks = Networks(config.model_dir, config.threads, config.provider)
+        self._max_pixels = config.max_pixels
+        self._timings: dict[str, float] = {}
+
+    def decode(self, data: bytes, min_side: int, *, stored: bool = False) -> Picture:
+        """A `stored` picture was accepted once, and stays so if the limit is lowered."""
+        with self.stage("decode"):
+            return decode(data, min_side=min_side, max_pixels=None if stored else self._max_pixels)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self._timings[name] = time.perf_counter() - started
+
+    def take_timings(self) -> dict[str, float]:
+        timings, self._timings = self._timings, {}
+        return timings
