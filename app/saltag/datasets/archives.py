@@ -16,7 +16,6 @@ from saltag.datasets.listing import File, Listing, Parts, decode_name, is_litter
 from saltag.datasets.model import Limits, Skipped
 from saltag.errors import ArchiveTooLarge, InvalidDataset
 
-_MAX_PATH_LENGTH = 1000
 _MAX_PATH_DEPTH = 40
 _ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
@@ -42,7 +41,7 @@ def list_archive(stream: IO[bytes], name_encoding: str | None, limits: Limits) -
         if name.endswith("/") or not parts or any(is_litter(p) for p in parts if p != ".."):
             continue
         if fault := _fault(info, parts):
-            listing.skipped.append(Skipped(shown(parts)[:_MAX_PATH_LENGTH], fault))
+            listing.skipped.append(Skipped(shown(parts), fault))
         else:
             opener = partial(archive.open, info)
             listing.files.append(File(parts, info.file_size, limits.max_file_bytes, opener))
@@ -52,8 +51,8 @@ def list_archive(stream: IO[bytes], name_encoding: str | None, limits: Limits) -
 def _fault(info: zipfile.ZipInfo, parts: Parts) -> str | None:
     if ".." in parts:
         return "Its path leads out of the zip."
-    if len(parts) > _MAX_PATH_DEPTH or len("/".join(parts)) > _MAX_PATH_LENGTH:
-        return f"Its path has over {_MAX_PATH_LENGTH} characters or {_MAX_PATH_DEPTH} levels."
+    if len(parts) > _MAX_PATH_DEPTH:
+        return f"It lies more than {_MAX_PATH_DEPTH} folders deep."
     if stat.S_ISLNK(info.external_attr >> 16):
         return "It is a link. Zip the file that it points to."
     return None

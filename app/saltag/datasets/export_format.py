@@ -1,22 +1,16 @@
 """The records inside an export. docs/files.md describes the format."""
 
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from saltag.datasets.model import State
-from saltag.labels import is_plain_text
+from saltag.schemas.base import ExampleId, Ref
 
 FORMAT = "saltag-export"
 VERSION = 1
 HEADER_FILE = "saltag-export.json"
 EXAMPLES_FILE = "examples.jsonl"
-
-
-def _plain(text: str) -> str:
-    if not is_plain_text(text):
-        raise ValueError("it holds a control character")
-    return text
 
 
 class Stamp(BaseModel):
@@ -39,11 +33,11 @@ class HeaderRecord(Stamp):
 
 
 class ExampleRecord(BaseModel):
-    id: str = Field(pattern=r"^[0-9a-f]{64}$")
+    id: ExampleId
     file: str
     state: State
     labels: list[str]
-    refs: list[Annotated[str, AfterValidator(_plain)]]
+    refs: list[Ref]
 
     @model_validator(mode="after")
     def _labels_fit_state(self) -> Self:

@@ -4,12 +4,12 @@ import posixpath
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from saltag.datasets.label_table import read_rows
 from saltag.datasets.listing import File, Parts, printable, require_decoded
-from saltag.datasets.model import Limits, Skipped
+from saltag.datasets.model import Skipped
 from saltag.errors import ArchiveTooLarge, InvalidDataset, Problem
 from saltag.labels import fold_label
 
@@ -42,60 +42,71 @@ def scopes(label_files: Sequence[File], pictures: Sequence[File]) -> dict[File, 
     return scope
 
 
-def labels_from_file(
-    label_file: File, pictures: Sequence[File], limits: Limits, skipped: list[Skipped]
-) -> dict[File, list[str]]:
-    """The labels of the pictures that have any. Other pictures and stray rows join `skipped`."""
-    try:
-        rows, nameless = _labels_by_name(label_file, len(pictures) + limits.max_entries)
-    except Problem as problem:
-        kind = ArchiveTooLarge if problem.status == ArchiveTooLarge.status else InvalidDataset
-        raise kind(f"{label_file.path}: {problem.detail}") from problem
-    skipped += [Skipped(label_file.path, f"Line {line} names no file.") for line in nameless]
+class LabelFile:
+    """One label file, read against the pictures that it speaks for."""
 
-    index = _PictureIndex(pictures, label_file.folder)
-    matches = {name: index.exact(name) for name in rows}
-    taken = {picture for found in matches.values() for picture in found}
-    matches |= {name: index.loose(name) for name, found in matches.items() if not found}
-    claims = Counter(found[0] for found in matches.values() if len(found) == 1)
+    def __init__(self, file: File, pictures: Sequence[File], max_stray_rows: int) -> None:
+        self.labels: dict[File, list[str]] = {}
+        self.skipped: list[Skipped] = []
+        """The pictures left without a label, and the rows left without a picture."""
+        self.note = f"Labels were read from {file.path}."
+        self._file = file
+        try:
+            rows = self._labels_by_name(max_names=len(pictures) + max_stray_rows)
+        except Problem as problem:
+            kind = ArchiveTooLarge if problem.status == ArchiveTooLarge.status else InvalidDataset
+            raise kind(f"{file.path}: {problem.detail}") from problem
 
-    labels: dict[File, list[str]] = defaultdict(list)
-    for name, found in matches.items():
-        if len(found) > 1:
-            reason = f"It could be {found[0].path} or {found[1].path}; give its whole path."
-        elif found and (index.exact(name) or (found[0] not in taken and claims[found[0]] == 1)):
-            labels[found[0]] += rows[name]
-            continue
-        else:
-            reason = "There is no such picture."
-        skipped.append(Skipped(printable(name), f"{label_file.path} names this file. {reason}"))
+        found: dict[File, list[str]] = defaultdict(list)
+        for name, picture in self._pair(rows, _PictureIndex(pictures, file.folder)):
+            found[picture] += rows[name]
+        for picture in pictures:
+            if picture not in found:
+                require_decoded(picture.parts)
+                self.skipped.append(Skipped(picture.path, f"It has no row in {file.path}."))
+            elif not found[picture]:
+                self.skipped.append(Skipped(picture.path, f"Its row in {file.path} has no label."))
+            else:
+                self.labels[picture] = found[picture]
 
-    for picture in pictures:
-        if picture not in labels:
-            require_decoded(picture.parts)
-            skipped.append(Skipped(picture.path, f"It has no row in {label_file.path}."))
-        elif not labels[picture]:
-            skipped.append(Skipped(picture.path, f"Its row in {label_file.path} has no label."))
-    return {picture: names for picture, names in labels.items() if names}
-
-
-def _labels_by_name(
-    label_file: File, max_names: int
-) -> tuple[dict[str, dict[str, None]], list[int]]:
-    """Each file name's labels in their order, and the lines that have labels but no name."""
-    rows: dict[str, dict[str, None]] = defaultdict(dict)
-    nameless = []
-    for row in read_rows(label_file.read()):
-        if row.file:
-            name = posixpath.normpath(unicodedata.normalize("NFC", row.file).replace("\\", "/"))
-            rows[name] |= dict.fromkeys(row.labels)
-        else:
-            nameless.append(row.line)
-        if len(rows) + len(nameless) > max_names:
-            raise ArchiveTooLarge(
-                f"It names more than {max_names:,} files (SALTAG_MAX_ARCHIVE_ENTRIES)."
+    def _labels_by_name(self, max_names: int) -> dict[str, dict[str, None]]:
+        """The inner dictionaries are sets that keep their order."""
+        rows: dict[str, dict[str, None]] = defaultdict(dict)
+        first_shared_cell = None
+        for row in read_rows(self._file.read()):
+            if row.file:
+                name = unicodedata.normalize("NFC", row.file).replace("\\", "/")
+                rows[posixpath.normpath(name)] |= dict.fromkeys(row.labels)
+            else:
+                self.skipped.append(Skipped(self._file.path, f"Line {row.line} names no file."))
+            if row.has_shared_cell:
+                first_shared_cell = first_shared_cell or row.line
+            if len(rows) + len(self.skipped) > max_names:
+                raise ArchiveTooLarge(
+                    f"It names more than {max_names:,} files (SALTAG_MAX_ARCHIVE_ENTRIES)."
+                )
+        if first_shared_cell:
+            self.note += (
+                f" Cells such as that in line {first_shared_cell} were read as several labels; "
+                "to keep one whole, start it with an apostrophe."
             )
-    return rows, nameless
+        return rows
+
+    def _pair(self, names: Collection[str], index: "_PictureIndex") -> Iterator[tuple[str, File]]:
+        """A name that fits a picture only loosely gets it if no other name fits it at all."""
+        exact = {name: found for name in names if (found := index.exact(name))}
+        matches = {name: exact.get(name) or index.loose(name) for name in names}
+        claims = Counter(found[0] for found in matches.values() if len(found) == 1)
+        for name, found in matches.items():
+            if len(found) == 1 and (name in exact or claims[found[0]] == 1):
+                yield name, found[0]
+                continue
+            if len(found) > 1:
+                cause = f"It could be {found[0].path} or {found[1].path}; give its whole path."
+            else:
+                cause = "There is no such picture."
+            reason = f"{self._file.path} names this file. {cause}"
+            self.skipped.append(Skipped(printable(name), reason))
 
 
 class _PictureIndex:

@@ -23,6 +23,8 @@ class Row:
     line: int
     file: str
     labels: list[str]
+    has_shared_cell: bool
+    """Whether one cell was read as several labels."""
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,17 @@ class _Header:
 
 
 def read_rows(data: bytes) -> Iterator[Row]:
-    lines = io.StringIO(_text(data), newline=None)
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding=_encoding(data))
     header = _find_header(lines)
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     line = header.line + 1
     try:
         for cells in reader:
             file = cells[header.file_column].strip() if header.file_column < len(cells) else ""
-            labels = [label for cell in header.label_cells(cells) for label in labels_in(cell)]
+            by_cell = [labels_in(cell) for cell in header.label_cells(cells)]
+            labels = [label for in_cell in by_cell for label in in_cell]
             if (file or labels) and _headings(cells) != header.headings:
-                yield Row(line, text_in(file), labels)
+                yield Row(line, text_in(file), labels, any(len(part) > 1 for part in by_cell))
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         raise InvalidDataset(
@@ -58,15 +61,17 @@ def read_rows(data: bytes) -> Iterator[Row]:
         ) from error
 
 
-def _text(data: bytes) -> str:
+def _encoding(data: bytes) -> str:
+    # This only tells UTF-8, -16 and -32 apart, by the first bytes; it never guesses a code page.
+    encoding = json.detect_encoding(data)
     try:
-        # Despite its home, this goes by the byte order mark alone: UTF-8, -16 or -32.
-        return data.decode(json.detect_encoding(data))
+        data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InvalidDataset(
             f'The encoding is not UTF-8 (see line {line}). Save the file as "CSV UTF-8".'
         ) from error
+    return encoding
 
 
 def _find_header(lines: Iterator[str]) -> _Header:

@@ -76,8 +76,11 @@ class _Labeller:
         scopes = label_files.scopes(tables, self._pictures)
         for table, pictures in scopes.items():
             if any(map(self._needs_label, pictures)):
-                labels |= label_files.labels_from_file(table, pictures, self._limits, without_label)
-                self._notes.append(f"Labels were read from {table.path}.")
+                room = max(0, self._limits.max_entries - len(without_label))
+                label_file = label_files.LabelFile(table, pictures, max_stray_rows=room)
+                labels |= label_file.labels
+                without_label += label_file.skipped
+                self._notes.append(label_file.note)
 
         in_scope = {picture for pictures in scopes.values() for picture in pictures}
         by_folder = [p for p in self._pictures if p not in in_scope and self._needs_label(p)]

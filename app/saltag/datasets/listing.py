@@ -10,6 +10,7 @@ from typing import IO
 from saltag import media
 from saltag.datasets.model import Skipped
 from saltag.errors import InvalidDataset, Problem, UploadTooLarge
+from saltag.schemas.base import MAX_REF_LENGTH
 
 Parts = tuple[str, ...]
 """A path inside the source. Bytes of a name that could not be decoded are lone surrogates."""
@@ -104,6 +105,8 @@ def pictures_among(files: Iterable[File], skipped: list[Skipped]) -> list[File]:
 
 
 def _reason_to_skip(file: File) -> str | None:
+    if len(file.path) > MAX_REF_LENGTH:
+        return f"Its path is longer than {MAX_REF_LENGTH} characters."
     if has_picture_name(file.name):
         return None
     try:

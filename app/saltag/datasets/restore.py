@@ -20,7 +20,7 @@ from saltag.datasets.model import CollectionHeader, Dataset, DeclaredLabel, Entr
 from saltag.errors import ArchiveTooLarge, InvalidDataset, InvalidLabel, Problem
 from saltag.labels import clean_label, clean_labels
 
-_MAX_RECORD_BYTES = 16 << 20
+_USUAL_RECORD_BYTES = 2000
 _Record = TypeVar("_Record", bound=BaseModel)
 
 
@@ -45,8 +45,13 @@ def read_export(listing: Listing, header_file: File, limits: Limits) -> Dataset:
     if records_file is None:
         raise InvalidDataset(f"The export has lost its {EXAMPLES_FILE}. Export it again.")
 
-    # By id, since unpacking may respell the folders, which are named after labels.
     pictures = [file for file in listing.files if file not in (header_file, records_file)]
+    if records_file.size > limits.max_file_bytes + _USUAL_RECORD_BYTES * len(pictures):
+        raise ArchiveTooLarge(
+            f"{records_file.path} has {records_file.size:,} bytes, far more than its pictures "
+            f"need; the allowance is {limits.max_file_bytes:,} (SALTAG_MAX_UPLOAD_BYTES)."
+        )
+    # By id, since unpacking may respell the folders, which are named after labels.
     by_id = {file.name.partition(".")[0]: file for file in pictures}
     entries, skipped, listed = [], list(listing.skipped), set()
     for record in _read_records(records_file, len(pictures) + limits.max_entries):
@@ -91,8 +96,7 @@ def _read_header(file: File, limits: Limits) -> CollectionHeader:
 def _read_records(file: File, max_lines: int) -> Iterator[ExampleRecord]:
     try:
         with file.open() as stream:
-            lines = iter(partial(stream.readline, _MAX_RECORD_BYTES), b"")
-            for number, line in enumerate(lines, 1):
+            for number, line in enumerate(stream, 1):
                 if number > max_lines:
                     raise ArchiveTooLarge(
                         f"{file.path} has over {max_lines:,} lines (SALTAG_MAX_ARCHIVE_ENTRIES)."

@@ -14,6 +14,8 @@ from saltag.vision.decode.colour import MAX_PROFILE_BYTES
 from saltag.vision.decode.frame import Frame, Request, orientation_in, whole_frame
 
 _SIGNATURE_BYTES = 8
+_HEADER = (b"IHDR", b"PLTE", b"tRNS")
+_METADATA = (b"iCCP", b"eXIf")
 _MAX_PIXELS_AT_ONCE = 16_000_000
 _INFLATE_STEP = 1 << 16
 _CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
@@ -22,43 +24,45 @@ _MODE_WITH_BYTES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 
 
 def read(data: bytes, request: Request) -> Frame:
-    chunks, compressed = _take_apart(data)
+    chunks = {kind: bytes(body) for kind, body in _chunks(data) if kind in _HEADER + _METADATA}
     width, height, depth, colour_type, interlaced = struct.unpack(">IIBB2xB", chunks[b"IHDR"])
     request.admit((width, height))
     exif, profile = chunks.get(b"eXIf"), _profile(chunks.get(b"iCCP", b""))
     in_bands = width * height > _MAX_PIXELS_AT_ONCE and not interlaced
 
-    kept = [(kind, chunks[kind]) for kind in (b"IHDR", b"PLTE", b"tRNS") if kind in chunks]
-    pieces = [data[:_SIGNATURE_BYTES], *(_chunk(kind, body) for kind, body in kept)]
-    pieces.append(_chunk(b"IDAT", b"" if in_bands else compressed))
-    image = PngImageFile(io.BytesIO(b"".join(pieces)))
+    bare = io.BytesIO()
+    bare.write(data[:_SIGNATURE_BYTES])
+    bare.writelines(_chunk(kind, chunks[kind]) for kind in _HEADER if kind in chunks)
+    bare.writelines(_chunk(b"IDAT", step) for step in ([b""] if in_bands else _compressed(data)))
+    bare.seek(0)
+    image = PngImageFile(bare)
     _fit_colour_key(image, depth)
     if not in_bands:
         return whole_frame(image, exif=exif, profile=profile)
-    bands = partial(_bands, image, compressed, depth * _CHANNELS[colour_type])
+    bands = partial(_bands, image, data, depth * _CHANNELS[colour_type])
     return Frame(image.size, image.size, bands, orientation_in(exif), profile)
 
 
-def _take_apart(data: bytes) -> tuple[dict[bytes, bytes], bytearray]:
-    """The few chunks that bear on the picture, and the compressed rows."""
+def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
     view = memoryview(data)
-    chunks: dict[bytes, bytes] = {}
-    compressed = bytearray()
     start = _SIGNATURE_BYTES
     while start + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, start)
-        body = view[start + 8 : start + 8 + length]
         if kind == b"IEND" or not kind.isalpha():
-            break
-        if kind == b"IDAT":
-            compressed += body
-        elif kind in (b"IHDR", b"PLTE", b"tRNS", b"iCCP", b"eXIf"):
-            chunks.setdefault(kind, bytes(body))
+            return
+        yield kind, view[start + 8 : start + 8 + length]
         start += length + 12
-    return chunks, compressed
 
 
-def _chunk(kind: bytes, body: bytes | bytearray) -> bytes:
+def _compressed(data: bytes) -> Iterator[memoryview]:
+    """The compressed rows in small steps, because zlib copies the input that a call leaves over."""
+    for kind, body in _chunks(data):
+        if kind == b"IDAT":
+            for start in range(0, len(body), _INFLATE_STEP):
+                yield body[start : start + _INFLATE_STEP]
+
+
+def _chunk(kind: bytes, body: bytes | memoryview) -> bytes:
     checksum = zlib.crc32(body, zlib.crc32(kind))
     return b"".join([len(body).to_bytes(4), kind, body, checksum.to_bytes(4)])
 
@@ -81,9 +85,7 @@ def _fit_colour_key(image: Image.Image, depth: int) -> None:
         image.info["transparency"] = tuple(value >> 8 for value in key)
 
 
-def _bands(
-    header: PngImageFile, compressed: bytearray, pixel_bits: int, rows: int
-) -> Iterator[Image.Image]:
+def _bands(header: PngImageFile, data: bytes, pixel_bits: int, rows: int) -> Iterator[Image.Image]:
     """Pillow undoes the filters of each band as a picture of its own, topped by the row above."""
     row_bytes = -(-header.width * pixel_bits // 8)
     pixel_bytes, raw_mode = max(1, pixel_bits // 8), header.tile[0].args
@@ -93,7 +95,7 @@ def _bands(
         stride, raw_mode = 2, header.mode
     carrier = _MODE_WITH_BYTES[pixel_bytes // stride]
 
-    inflater = _Inflater(compressed)
+    inflater = _Inflater(_compressed(data))
     above = bytes(row_bytes // stride)
     for top in range(0, header.height, rows):
         count = min(rows, header.height - top)
@@ -115,13 +117,9 @@ def _bands(
 
 
 class _Inflater:
-    def __init__(self, compressed: bytearray) -> None:
+    def __init__(self, steps: Iterator[memoryview]) -> None:
         self._zlib = zlib.decompressobj()
-        # In steps, because zlib copies whatever input a call leaves over.
-        self._steps = (
-            compressed[start : start + _INFLATE_STEP]
-            for start in range(0, len(compressed), _INFLATE_STEP)
-        )
+        self._steps = steps
 
     def read(self, size: int) -> bytearray:
         data = bytearray()

@@ -1,0 +1,174 @@
+import unicodedata
+
+import pytest
+
+from saltag.errors import InvalidDataset, InvalidLabel, InvalidParameter
+from tests.support.files import (
+    PICTURE,
+    labels_of,
+    pictures,
+    read_dataset,
+    reasons_of,
+    write_folder,
+    zipped,
+)
+
+SKIPPED, LEFT_OUT = "(skipped)", "(left out)"
+LAYOUTS = {
+    "plain": {"cats/1.png": "cats", "dogs/1.png": "dogs"},
+    "one label": {"cats/1.png": "cats"},
+    "one label in wrappers": {"data/pets/cats/1.png": "cats"},
+    "strays in wrappers": {
+        "1.png": SKIPPED,
+        "data/1.png": SKIPPED,
+        "data/cats/1.png": "cats",
+        "data/dogs/1.png": "dogs",
+    },
+    "nested labels": {"cats/1.png": "cats", "cats/kittens/1.png": "kittens", "dogs/1.png": "dogs"},
+    "splits": {
+        "data/train/cats/1.png": "cats",
+        "data/train/1.png": SKIPPED,
+        "data/Validation/cats/1.png": "cats",
+        "data/test/cats/1.png": LEFT_OUT,
+    },
+    "prefixed splits": {
+        "seg_train/seg_train/sea/1.png": "sea",
+        "seg_test/seg_test/sea/1.png": LEFT_OUT,
+        "seg_pred/seg_pred/1.png": LEFT_OUT,
+    },
+    "flat test split": {"training_set/cats/1.png": "cats", "test1/1.png": LEFT_OUT},
+    "test split beside labels": {"cats/1.png": "cats", "test/cats/1.png": LEFT_OUT},
+    "masks beside splits": {
+        "train/cats/1.png": "cats",
+        "test/cats/1.png": LEFT_OUT,
+        "masks/cats/1.png": LEFT_OUT,
+    },
+    "splits inside labels": {
+        "cats/train/1.png": "cats",
+        "cats/test/1.png": LEFT_OUT,
+        "dogs/train/1.png": "dogs",
+    },
+    "splits without labels": {"data/train/1.png": SKIPPED, "data/test/1.png": LEFT_OUT},
+    "only a test split": {"data/test/cats/1.png": "cats", "data/cover.png": SKIPPED},
+    "a label called train": {"car/1.png": "car", "train/1.png": "train", "plane/1.png": "plane"},
+    "labels called train and test": {
+        "car/1.png": "car",
+        "train/1.png": "train",
+        "test/1.png": "test",
+    },
+    "that label inside splits": {
+        "train/car/1.png": "car",
+        "train/train/1.png": "train",
+        "val/train/1.png": "train",
+        "test/train/1.png": LEFT_OUT,
+    },
+    "that label in a group": {"rail/train/1.png": "train", "road/car/1.png": "car"},
+    "labels with such words": {
+        "blood test/1.png": "blood test",
+        "steam train/1.png": "steam train",
+    },
+    "valid and invalid": {"valid/1.png": "valid", "invalid/1.png": "invalid"},
+}
+
+
+@pytest.mark.parametrize("expected", LAYOUTS.values(), ids=LAYOUTS)
+def test_a_folder_and_its_zip_give_these_labels(tmp_path, expected):
+    files = pictures(*expected)
+    dataset = read_dataset(write_folder(tmp_path, files))
+    found = labels_of(dataset) | dict.fromkeys(reasons_of(dataset), SKIPPED)
+    assert dict.fromkeys(files, LEFT_OUT) | found == expected
+    assert any("not learned" in note for note in dataset.notes) == (LEFT_OUT in expected.values())
+    assert read_dataset(files) == dataset
+
+
+def test_pointing_at_the_test_folder_learns_it(tmp_path):
+    write_folder(tmp_path, pictures("train/cats/1.png", "test/cats/2.png"))
+    assert labels_of(read_dataset(tmp_path / "test")) == {"cats/2.png": "cats"}
+
+
+def test_the_given_folder_or_a_pictures_own_can_be_the_label(tmp_path, monkeypatch):
+    write_folder(tmp_path, pictures("cats/1.png", "cats/2.png", "train/3.png"))
+    assert labels_of(read_dataset(tmp_path / "cats")) == {"1.png": "cats", "2.png": "cats"}
+    assert labels_of(read_dataset(tmp_path / "cats/1.png", label="Tom")) == {"1.png": "Tom"}
+    assert "give a label" in reasons_of(read_dataset(tmp_path / "train"))["3.png"]
+    monkeypatch.chdir(tmp_path / "cats")
+    assert labels_of(read_dataset(type(tmp_path)("1.png"))) == {"1.png": "cats"}
+
+
+def test_another_level_can_name_the_label():
+    files = pictures("all/car/red/1.png", "all/train/red/1.png", "all/car/2.png")
+    dataset = read_dataset(files, label_level=2)
+    assert labels_of(dataset) == {"all/car/red/1.png": "car", "all/train/red/1.png": "train"}
+    assert list(reasons_of(dataset)) == ["all/car/2.png"]
+
+
+def test_one_label_or_none_can_be_given_to_all():
+    files = pictures("1.png", "cats/2.png")
+    assert set(labels_of(read_dataset(files, label=" pet ")).values()) == {"pet"}
+    assert labels_of(read_dataset(files, unlabelled=True)) == dict.fromkeys(files, "review")
+
+
+@pytest.mark.parametrize("name", ["other", "OTHER/", "pets\\other", "./pets/other"])
+def test_a_folder_can_be_named_as_negatives(name):
+    files = pictures("pets/cats/1.png", "pets/other/1.png", "pets/other/cars/1.png")
+    labels = labels_of(read_dataset(files, negatives=(name,)))
+    assert list(labels.values()) == ["cats", "negative", "negative"]
+
+
+def test_a_mistyped_negatives_folder_is_refused():
+    with pytest.raises(InvalidDataset, match="'othr'"):
+        read_dataset(pictures("cats/1.png", "other/1.png"), negatives=("othr",))
+
+
+def test_spellings_of_one_name_are_one_label():
+    names = ["Café", unicodedata.normalize("NFD", "Café"), "café ", "CAFÉ"]
+    dataset = read_dataset(pictures(*(f"{name}/{i}.png" for i, name in enumerate(names))))
+    assert len(dataset.entries) == 4
+    assert len({entry.labels for entry in dataset.entries}) == 1
+
+
+def test_litter_is_ignored_and_pictures_are_known_by_content(tmp_path):
+    litter = pictures(
+        "__MACOSX/cats/._1.png",
+        "cats/._1.png",
+        ".git/a/1.png",
+        "cats/@eaDir/1.png",
+        "cats/Thumbs.db",
+    )
+    files = litter | pictures("cats/1.png", "cats/scan", "cats/odd.txt") | {"cats/notes.txt": "Hi"}
+    for source in (files, write_folder(tmp_path, files)):
+        dataset = read_dataset(source)
+        assert list(labels_of(dataset)) == ["cats/1.png", "cats/odd.txt", "cats/scan"]
+        assert list(reasons_of(dataset)) == ["cats/notes.txt"]
+
+
+def test_a_label_that_is_too_long_skips_only_its_pictures():
+    dataset = read_dataset(pictures("cats/1.png", "x" * 201 + "/1.png"))
+    assert list(labels_of(dataset)) == ["cats/1.png"]
+    assert "SALTAG_MAX_LABEL_LENGTH" in dataset.skipped[0].reason
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"label": " "},
+        {"label": "a", "unlabelled": True},
+        {"label_level": 0},
+        {"name_encoding": "klingon"},
+        {"name_encoding": "hex"},
+        {"name_encoding": "utf-16"},
+        {"name_encoding": "a\0"},
+    ],
+)
+def test_bad_options_are_refused(layout):
+    with pytest.raises((InvalidParameter, InvalidLabel)):
+        read_dataset(pictures("cats/1.png"), **layout)
+
+
+def test_a_path_may_be_a_zip_but_nothing_else(tmp_path):
+    write_folder(tmp_path, {"pets": zipped({"cats/1.png": PICTURE}), "labels.csv": "file,label"})
+    assert labels_of(read_dataset(tmp_path / "pets")) == {"cats/1.png": "cats"}
+    with pytest.raises(InvalidDataset, match="give its folder"):
+        read_dataset(tmp_path / "labels.csv")
+    with pytest.raises(InvalidDataset, match="no file or folder"):
+        read_dataset(tmp_path / "absent")

@@ -1,0 +1,166 @@
+import contextlib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from saltag.datasets.cells import label_cell, labels_in, text_cell, text_in
+from saltag.errors import ArchiveTooLarge, InvalidDataset
+from saltag.labels import clean_label
+from tests.support.files import damaged, labels_of, pictures, read_dataset, reasons_of
+
+PLAIN = "file,label\n1.png,cat\n1.png,café\n2.png,dog\n"
+SAVED_AS = {
+    "plain": PLAIN,
+    "byte order mark": "\ufeff" + PLAIN,
+    "utf-16 with tabs": PLAIN.replace(",", "\t").encode("utf-16"),
+    "semicolons": PLAIN.replace(",", ";"),
+    "separator hint": "sep=;\r\n" + PLAIN.replace(",", ";"),
+    "windows lines": PLAIN.replace("\n", "\r\n"),
+    "old mac lines": PLAIN.replace("\n", "\r"),
+    "decomposed": PLAIN.replace("é", "e\u0301"),
+    "title and empty rows": 'Our 5" pets, labelled\n,\n\n' + PLAIN.replace("\n", "\n,,\n"),
+    "other headings": ",Tags,Notes,File Name\n0,cat,old,1.PNG\n1,café,,1.png\n2,dog,,2.png",
+    "spaces": 'File , Label\n1.png , "cat; café"\n 2.png,dog ',
+    "commas in a cell": 'file,label\n1.png,"cat, café"\n2.png,dog',
+    "lines in a cell": 'file,label\r\n1.png,"cat\ncafé"\r\n2.png,dog',
+    "bars in a cell": "file,label\n1.png,cat|café\n2.png,dog",
+    "a printed list": "file,labels\n1.png,\"['cat', 'café']\"\n2.png,['dog']",
+    "a column each": "file,label 1,label 2\n1.png,cat,café\n2.png,dog,",
+    "running on": "file,label\n1.png,cat,café\n2.png,dog",
+    "two joined": PLAIN + PLAIN,
+    "windows paths": PLAIN.replace("1.png", "C:\\Users\\me\\1.png").replace("2.png", ".\\2.png"),
+    "no endings": PLAIN.replace(".png", ""),
+}
+
+
+def read_table(table, *files, **layout):
+    return read_dataset(pictures(*files or ("1.png", "2.png")) | {"labels.csv": table}, **layout)
+
+
+@pytest.mark.parametrize("table", SAVED_AS.values(), ids=SAVED_AS)
+def test_however_it_is_saved_the_labels_are_the_same(table):
+    dataset = read_table(table)
+    assert labels_of(dataset) == {"1.png": "cat+café", "2.png": "dog"}
+    assert not dataset.skipped
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (PLAIN.encode("cp1252"), r"not UTF-8 \(see line 3\)"),
+        ("1.png,cat\n2.png,dog", "no header row"),
+        ("", "no header row"),
+        ('title\nfile,label\n1.png,"cat\n2.png,dog\n', "Line 3 .* quotation marks"),
+    ],
+)
+def test_an_unclear_table_is_refused_with_the_cause(table, cause):
+    with pytest.raises(InvalidDataset, match=rf"labels\.csv: .*{cause}"):
+        read_table(table)
+
+
+def test_rows_and_pictures_that_do_not_pair_up_are_listed():
+    table = "file,label\n1.png,cat\ngone.png,cat\n2.png,\n,dog"
+    dataset = read_table(table, "1.png", "2.png", "3.png")
+    assert labels_of(dataset) == {"1.png": "cat"}
+    assert reasons_of(dataset) == {
+        "2.png": "Its row in labels.csv has no label.",
+        "3.png": "It has no row in labels.csv.",
+        "gone.png": "labels.csv names this file. There is no such picture.",
+        "labels.csv": "Line 5 names no file.",
+    }
+
+
+def test_the_summary_says_when_a_cell_was_split():
+    assert "line 2 were read as several" in read_table(SAVED_AS["commas in a cell"]).notes[0]
+    assert read_table(PLAIN).notes == ["Labels were read from labels.csv."]
+
+
+def test_a_bare_name_finds_its_picture_only_if_there_is_one():
+    dataset = read_table(PLAIN, "a/1.png", "a/2.png", "b/2.png")
+    assert labels_of(dataset) == {"a/1.png": "cat+café"}
+    assert "a/2.png or b/2.png" in reasons_of(dataset)["2.png"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "files", "expected"),
+    [
+        ("dogs/1.png,dog", ["cats/1.png"], {}),
+        ("1.png,cat\nold/1.png,dog", ["1.png"], {"1.png": "cat"}),
+        ("cats/1.png,cat\ndogs/1.png,dog", ["1.png"], {}),
+        ("a.png,cat\nA.png,dog", ["a.png", "A.png"], {"a.png": "cat", "A.png": "dog"}),
+    ],
+)
+def test_a_row_never_labels_a_namesake(rows, files, expected):
+    assert labels_of(read_table(f"file,label\n{rows}", *files)) == expected
+
+
+@pytest.mark.parametrize("table_path", ["set/Labels.CSV", "set/notes/labels.csv", "labels.csv.csv"])
+def test_the_table_may_lie_above_or_beside_the_pictures_folder(table_path):
+    dataset = read_dataset(pictures("set/images/2.png") | {table_path: "file,label\n2.png,dog"})
+    assert labels_of(dataset) == {"set/images/2.png": "dog"}
+
+
+def test_a_test_split_is_left_out_with_its_rows():
+    files = pictures("train/1.png", "test/2.png", "test/3.png")
+    for tables in (
+        {"labels.csv": "file,label\ntrain/1.png,cat\ntest/2.png,dog"},
+        {"train/labels.csv": "file,label\n1.png,cat", "test/labels.csv": "unreadable"},
+    ):
+        dataset = read_dataset(files | tables)
+        assert (labels_of(dataset), dataset.skipped) == ({"train/1.png": "cat"}, [])
+
+
+def test_a_label_can_be_named_as_negatives():
+    assert labels_of(read_table(PLAIN, negatives=("Dog",)))["2.png"] == "negative"
+
+
+@pytest.mark.parametrize("name", ["labels.xlsx", "train.csv"])
+def test_labels_in_another_table_are_not_silently_passed_over(name):
+    with pytest.raises(InvalidDataset, match=f"{name} may hold the labels"):
+        read_dataset(pictures("images/1.png") | {name: PLAIN})
+
+
+def test_a_table_about_something_else_is_just_skipped():
+    dataset = read_dataset(pictures("cats/1.png") | {"weights.csv": "name,kg\nTom,4"})
+    assert labels_of(dataset) == {"cats/1.png": "cats"}
+
+
+def test_a_table_of_too_many_files_is_refused():
+    with pytest.raises(ArchiveTooLarge, match="SALTAG_MAX_ARCHIVE_ENTRIES"):
+        read_table("file,label\n" + "".join(f"{number},a\n" for number in range(2000)))
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"),
+    [
+        ("apples, red; pears", ["apples, red", "pears"]),
+        ("milk 1,5%", ["milk 1,5%"]),
+        ("3,14", ["3", "14"]),
+        ("'apples, red", ["apples, red"]),
+        ("'s-Hertogenbosch", ["'s-Hertogenbosch"]),
+        ("traffic light", ["traffic light"]),
+    ],
+)
+def test_a_cell_holds_these_labels(cell, labels):
+    assert labels_in(cell) == labels
+
+
+@settings(max_examples=400)
+@given(st.text("'\"=+-@,;|[] a01./", min_size=1, max_size=6).map(str.strip).filter(bool))
+def test_any_text_survives_a_cell_and_never_starts_a_formula(text):
+    assert labels_in(label_cell(text)) == [text]
+    assert text_in(text_cell(text)) == text
+    assert not {label_cell(text)[0], text_cell(text)[0]} & set("=+-@")
+
+
+TABLES = [table.encode() if isinstance(table, str) else table for table in SAVED_AS.values()]
+
+
+@settings(max_examples=300)
+@given(damaged(TABLES) | st.text("12.png/\\,;\"'\n\0 a").map("file,label\n{}".format))
+def test_a_damaged_table_gives_clean_labels_or_a_problem(table):
+    with contextlib.suppress(InvalidDataset):
+        dataset = read_table(table)
+        assert {"1.png", "2.png"} <= labels_of(dataset).keys() | reasons_of(dataset).keys()
+        assert all(label == clean_label(label) for e in dataset.entries for label in e.labels)
