@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from saltag.learning.majority import MajorityVote
 from saltag.learning.memory import Memory
-from saltag.learning.method import Prior
 from saltag.learning.paper_spaces import min_max, principal_components
 from saltag.learning.types import Example
 
@@ -17,7 +16,7 @@ first_three_components = partial(principal_components, count=3)
 
 def memory_of(vectors, labels, k=3, fit_space=min_max):
     vectors = np.float32(vectors)
-    memory = Memory(MajorityVote(k, fit_space, 1, Prior()), vectors.shape[1], np.float32)
+    memory = Memory(MajorityVote(k, fit_space, 1, 20), vectors.shape[1], np.float32)
     memory.apply(examples(vectors, labels), [])
     memory.refit()
     return memory
@@ -43,16 +42,16 @@ def projected_plainly(vectors, query):
 
 
 def test_the_majority_outvotes_the_nearest():
-    assert winner(memory_of([[0], [2], [3], [9], [10]], "abbaa"), 0) == "b"
+    assert winner(memory_of([[0], [2], [3], [9], [10]], "abbaa"), 0.1) == "b"
 
 
 def test_a_tie_goes_to_the_tied_label_with_the_nearest_example():
     memory = memory_of([[0], [1], [2], [3], [4], [5], [6]], "czaazaa", k=5)
-    assert winner(memory, 0) == "z"
+    assert winner(memory, 0.1) == "z"
 
 
 def test_labels_without_a_vote_follow_as_candidates():
-    verdict = memory_of([[0], [1], [2], [8], [9]], "aaacb").answer(np.float32([0]))
+    verdict = memory_of([[0], [1], [2], [8], [9]], "aaacb").answer(np.float32([0.1]))
     assert [candidate.label for candidate in verdict.candidates] == ["a", "c", "b"]
 
 
@@ -142,3 +141,26 @@ def test_answers_stay_sensible_while_a_refit_is_due(fit_space, fitted_on):
     memory = memory_of(vectors[:fitted_on], labels[:fitted_on], fit_space=fit_space)
     memory.apply(examples(vectors[:400], labels[:400]), [])
     assert [winner(memory, *query) for query in vectors[400:]] == labels[400:]
+
+
+def test_confidence_is_high_only_where_the_features_tell_labels_apart():
+    random = np.random.default_rng(0)
+    kinds = np.arange(300) % 4
+    noise = random.normal(size=(300, 4))
+
+    def confidence(vectors):
+        memory = memory_of(vectors[:200], list(map(str, kinds[:200])), k=5)
+        return np.mean(
+            [memory.answer(np.float32(v)).candidates[0].confidence for v in vectors[200:]]
+        )
+
+    assert confidence(noise) < 0.4
+    assert confidence(noise + 20 * np.eye(4)[kinds]) > 0.9
+
+
+@pytest.mark.parametrize("count", [1, 100])
+def test_a_picture_far_from_every_example_is_unknown(count):
+    vectors = np.float32(np.random.default_rng(0).random((count, 4)))
+    memory = memory_of(vectors, ("ab" * count)[:count])
+    assert memory.answer(vectors[0] + np.float32(0.01)).unknown_reason is None
+    assert memory.answer(vectors[0] + np.float32(50)).unknown_reason == "unfamiliar"

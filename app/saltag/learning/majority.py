@@ -3,7 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from saltag.learning.method import Ballot, Labels, Neighborhood, Points, Prior, Space, tally
+from saltag.learning.method import (
+    NEGATIVE,
+    Ballot,
+    Labels,
+    Neighborhood,
+    Points,
+    Prior,
+    Space,
+    tally,
+)
 
 RUNNERS_UP = 24
 """Neighbours past the k-th have no vote, but their labels fill the list of candidates."""
@@ -17,7 +26,8 @@ class MajorityVote:
     fit_space: Callable[[Points], Space]
     typical_distance: float
     """Between a picture and the nearest example of its kind. Closeness is one half there."""
-    prior: Prior
+    unfamiliar_distance: float
+    """Beyond it a picture is unknown, until the collection's own examples set the limit."""
 
     @property
     def voters(self) -> int:
@@ -27,12 +37,27 @@ class MajorityVote:
     def voters_per_label(self) -> int:
         return self.voters
 
+    @property
+    def prior(self) -> Prior:
+        # With fewer than k examples of each, every label gets votes; only a clear lead is a tag.
+        return Prior(
+            sharpness=4.0,
+            tag_weights=(-1.2, 4.5, -3.0),
+            closeness=self._closeness(self.unfamiliar_distance),
+        )
+
     def fit(self, vectors: Points, labels: Sequence[Labels]) -> Space:
         return self.fit_space(vectors)
 
     def vote(self, neighborhood: Neighborhood) -> Ballot:
-        labels = neighborhood.labels
-        k = min(self.k, len(labels))
-        weights = [1 / k] * k + [0] * (len(labels) - k)
-        nearest = float(neighborhood.distances[0])
-        return Ballot(tally(labels, weights), 1 / (1 + nearest / self.typical_distance))
+        voting = neighborhood.labels[: self.k]
+        votes = tally(voting, [1] * len(voting))
+        scores: dict[str, float] = {}
+        for rank, labels in enumerate(neighborhood.labels, 1):
+            for label in labels or (NEGATIVE,):
+                # A label's nearest example adds 1 / rank: it breaks ties and overturns no vote.
+                scores.setdefault(label, (votes.get(label, 0) + 1 / rank) / (len(voting) + 1))
+        return Ballot(scores, self._closeness(float(neighborhood.distances[0])))
+
+    def _closeness(self, distance: float) -> float:
+        return 1 / (1 + distance / self.typical_distance)

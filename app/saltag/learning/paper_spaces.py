@@ -15,7 +15,6 @@ _FARTHEST = 1e15
 class Scaling:
     origin: NDArray[np.floating]
     factors: NDArray[np.float64]
-    projection: None = None
 
     def embed(self, vectors: Points) -> Points:
         scaled = (vectors.astype(np.float64) - self.origin) * self.factors
@@ -27,7 +26,6 @@ class Components:
     mean: Points
     axes: NDArray[np.float64]
     """(dimensions, components). In float32, a vector's point would depend on its batch."""
-    projection: None = None
 
     def embed(self, vectors: Points) -> Points:
         return np.asarray((vectors - self.mean) @ self.axes, np.float32)

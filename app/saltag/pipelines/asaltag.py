@@ -3,7 +3,6 @@
 import numpy as np
 
 from saltag.learning.majority import MajorityVote
-from saltag.learning.method import Prior
 from saltag.learning.paper_spaces import min_max
 from saltag.pipelines.base import Analysis, Pipeline
 from saltag.pipelines.objects import describe_objects
@@ -29,7 +28,8 @@ def _vector(stages: mbplus.Stages) -> Vector:
     return features(stages.picture, otsu_mask(stages.saliency))
 
 
-VOTE = MajorityVote(k=5, fit_space=min_max, typical_distance=0.4, prior=Prior())
+# Scaled by the narrow ranges of two or three examples, even a like picture can be very far away.
+VOTE = MajorityVote(k=5, fit_space=min_max, typical_distance=0.4, unfamiliar_distance=200)
 
 PIPELINE = Pipeline(
     name="asaltag",

@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 
 from saltag.learning.majority import MajorityVote
-from saltag.learning.method import Prior
 from saltag.learning.paper_spaces import principal_components
 from saltag.pipelines.base import Analysis, Pipeline
 from saltag.pipelines.objects import describe_objects
@@ -39,7 +38,7 @@ VOTE = MajorityVote(
     k=3,
     fit_space=partial(principal_components, count=COMPONENTS),
     typical_distance=2,
-    prior=Prior(),
+    unfamiliar_distance=7,
 )
 
 PIPELINE = Pipeline(
