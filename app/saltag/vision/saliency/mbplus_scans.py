@@ -1,5 +1,6 @@
 """The raster scans of MB+. Each pixel needs its neighbour's new value, so they are compiled."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -47,27 +48,31 @@ def reconstruct(seed: Plane, ceiling: Plane) -> Plane:
 
     scikit-image's gives the same result, but alone takes longer than all the rest of MB+.
     """
-    grown, ceiling = np.pad(seed, 1), np.pad(ceiling, 1)
-    _spread(grown, ceiling, 1)
-    step = -1
-    while _spread(grown, ceiling, step):
-        step = -step
-    return grown[1:-1, 1:-1]
+    grown = np.pad(seed, 1)
+    ceilings = np.pad(ceiling, 1), _turned(np.pad(ceiling, 1))
+    while True:
+        before = grown.copy()
+        for limit in ceilings:
+            _spread(grown, limit)
+            grown = _turned(grown)
+        if np.array_equal(grown, before):
+            return grown[1:-1, 1:-1]
+
+
+def _turned(plane: Plane) -> Plane:
+    return np.asarray(cv2.rotate(plane, cv2.ROTATE_180), np.uint8)
 
 
 @compiled
-def _spread(grown: Plane, ceiling: Plane, step: int) -> bool:
-    """One pass, directed as in `_lower_barriers`. True if it changed anything."""
+def _spread(grown: Plane, ceiling: Plane) -> None:
+    """One pass over the interior, from the top left."""
     height, width = grown.shape
-    top, left = (1, 1) if step > 0 else (height - 2, width - 2)
-    changed = False
-    for row in range(height - 2):
-        y = top + step * row
-        line, before, limit = grown[y], grown[y - step], ceiling[y]
-        value = line[left - step]
-        for column in range(width - 2):
-            x = left + step * column
-            value = min(max(value, line[x], before[x - 1], before[x], before[x + 1]), limit[x])
-            changed |= value != line[x]
-            line[x] = value
-    return changed
+    for y in range(1, height - 1):
+        line, above, limit = grown[y], grown[y - 1], ceiling[y]
+        # Apart from the second loop, this one can take many pixels at a time.
+        for x in range(width - 2):
+            line[x + 1] = max(line[x + 1], above[x], above[x + 1], above[x + 2])
+        value = line[0]
+        for x in range(width - 2):
+            value = min(max(value, line[x + 1]), limit[x + 1])
+            line[x + 1] = value

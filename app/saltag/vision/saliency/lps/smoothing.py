@@ -31,7 +31,10 @@ def l0_smooth(picture: Pixels) -> Pixels:
         pull = fft.rfft2(_strong_divergence(smoothed, EDGE_COST / beta))
         # The divergence sums to zero; beta would blow its rounding error up into a colour cast.
         pull[:, 0, 0] = 0
-        smoothed = fft.irfft2((spectrum + beta * pull) / (1 + beta * laplacian), (height, width))
+        pull *= beta
+        pull += spectrum
+        pull *= 1 / (1 + beta * laplacian)
+        smoothed = fft.irfft2(pull, (height, width), overwrite_x=True)
         beta *= BETA_GROWTH
     return np.ascontiguousarray(np.rint(smoothed.clip(0, 1) * 255).transpose(1, 2, 0), np.uint8)
 
