@@ -16,6 +16,7 @@ from saltag.vision.types import Pixels, Vector
 WIDTH = 384
 PATCH_SIDE = 14
 GRID = (16, 16)
+TRAINED_GRID = 37
 
 _WEIGHTS = Download(
     "model.safetensors",
@@ -32,7 +33,7 @@ def _prepare(originals: Path, prepared: Path) -> None:
 
 DINOV2 = Model(
     name="dinov2-small",
-    build=1,
+    build=3,
     repository="facebook/dinov2-small",
     revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
     downloads=(_WEIGHTS,),
@@ -64,7 +65,9 @@ def _rotation() -> NDArray[np.float32]:
 def embed(pixels: Pixels, networks: Networks, grid: tuple[int, int] = GRID) -> Tokens:
     """One pass over the whole picture, stretched to a grid of (rows, columns) patches."""
     patches = cut_patches(_stretch(pixels, grid[1] * PATCH_SIDE, grid[0] * PATCH_SIDE), PATCH_SIDE)
-    *streams, final = networks.run(DINOV2, patches=patches, grid=np.array(grid, np.int64))
+    *streams, final = networks.run(
+        DINOV2, patches=patches, down=_interpolation(grid[0]), across=_interpolation(grid[1])
+    )
     return Tokens(final[0, 0], final[0, 1:].reshape(*grid, WIDTH), streams)
 
 
@@ -74,3 +77,9 @@ def _stretch(pixels: Pixels, width: int, height: int) -> Pixels:
     shrunk_size = min(width, pixels.shape[1]), min(height, pixels.shape[0])
     shrunk = cv2.resize(pixels, shrunk_size, interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.resize(shrunk, (width, height), interpolation=cv2.INTER_CUBIC))
+
+
+def _interpolation(length: int) -> NDArray[np.float32]:
+    """(length, 37): the bicubic weights that fit the learned positions to a side of the grid."""
+    identity = np.eye(TRAINED_GRID, dtype=np.float32)
+    return np.asarray(cv2.resize(identity, (TRAINED_GRID, length), interpolation=cv2.INTER_CUBIC))

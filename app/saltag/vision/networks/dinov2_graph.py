@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from onnx import TensorProto
 
 from saltag.vision.networks.checkpoint import Checkpoint
-from saltag.vision.networks.dinov2 import PATCH_SIDE, WIDTH
+from saltag.vision.networks.dinov2 import PATCH_SIDE, TRAINED_GRID, WIDTH
 from saltag.vision.networks.graph import Graph, Value
 from saltag.vision.networks.transformer import INT8, Block, Precision, Transformer
 from saltag.vision.networks.weights import Affine
 
 BLOCKS, HEADS = 12, 6
-TRAINED_GRID = 37
 CHANNEL_MEAN = np.array([0.485, 0.456, 0.406])
 CHANNEL_DEVIATION = np.array([0.229, 0.224, 0.225])
 
@@ -32,17 +30,18 @@ def build(weights: Path, precisions: Sequence[Precision] = (INT8,) * BLOCKS) -> 
 def _embed(transformer: Transformer, checkpoint: Checkpoint) -> Value:
     graph, rotation = transformer.graph, transformer.rotation
     patches = graph.input("patches", [1, "patches", PATCH_SIDE**2 * 3])
-    grid = graph.input("grid", [2], TensorProto.INT64)
+    down = graph.input("down", ["rows", TRAINED_GRID])
+    across = graph.input("across", ["columns", TRAINED_GRID])
     mean, deviation = (np.tile(v, PATCH_SIDE**2) for v in (CHANNEL_MEAN, CHANNEL_DEVIATION))
     standardise = Affine(np.diag(1 / (255 * deviation)), -mean / deviation)
     projection = checkpoint.patch_projection("embeddings.patch_embeddings.projection")
     tokens = graph.affine(patches, projection.after(standardise).then(rotation))
     positions = checkpoint.array("embeddings.position_embeddings")[0] @ rotation
-    trained = positions[1:].T.reshape(1, WIDTH, TRAINED_GRID, TRAINED_GRID)
-    size = graph.op("Concat", np.array([1, WIDTH]), grid, axis=0)
-    resized = graph.op("Resize", trained, "", "", size, mode="cubic")
-    resized = graph.op("Reshape", resized, np.array([1, WIDTH, -1]))
-    tokens = graph.op("Add", tokens, graph.op("Transpose", resized, perm=[0, 2, 1]))
+    # onnxruntime's Resize would take as long as all the blocks together.
+    rows = graph.op("MatMul", down, positions[1:].reshape(TRAINED_GRID, -1))
+    rows = graph.op("Reshape", rows, np.array([-1, TRAINED_GRID, WIDTH]))
+    resized = graph.op("Reshape", graph.op("MatMul", across, rows), np.array([1, -1, WIDTH]))
+    tokens = graph.op("Add", tokens, resized)
     class_token = checkpoint.array("embeddings.cls_token") @ rotation + positions[0]
     return graph.op("Concat", class_token, tokens, axis=1)
 

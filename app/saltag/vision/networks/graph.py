@@ -23,13 +23,13 @@ class Graph:
     def __init__(self) -> None:
         self._model = helper.make_model(
             helper.make_graph([], "saltag", [], []),
-            opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(MICROSOFT, 1)],
-            ir_version=10,
+            opset_imports=[helper.make_opsetid("", 23), helper.make_opsetid(MICROSOFT, 1)],
+            ir_version=11,
         )
         self._graph = self._model.graph
 
-    def input(self, name: str, shape: list[int | str], kind: int = TensorProto.FLOAT) -> Value:
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+    def input(self, name: str, shape: list[int | str]) -> Value:
+        self._graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
         return name
 
     def output(self, value: Value) -> None:
@@ -37,10 +37,16 @@ class Graph:
 
     def op(self, kind: str, *inputs: Value | NDArray[Any], **attributes: Any) -> Value:
         """Add an operation. Arrays among its inputs become constants."""
-        return self._node(kind, inputs, 1, attributes)[0]
+        return self.op_with_outputs(1, kind, *inputs, **attributes)[0]
 
-    def split(self, value: Value, parts: int) -> list[Value]:
-        return self._node("Split", (value,), parts, {"axis": -1, "num_outputs": parts})
+    def op_with_outputs(
+        self, outputs: int, kind: str, *inputs: Value | NDArray[Any], **attributes: Any
+    ) -> list[Value]:
+        name = f"{kind}_{len(self._graph.node)}"
+        sources = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        results = [f"{name}_{index}" for index in range(outputs)]
+        self._graph.node.append(helper.make_node(kind, sources, results, name, **attributes))
+        return results
 
     def affine(self, value: Value, affine: Affine) -> Value:
         return self.op("Add", self.op("MatMul", value, affine.weight), affine.bias)
@@ -79,19 +85,6 @@ class Graph:
 
     def save(self, path: Path) -> None:
         onnx.save(self._model, path)
-
-    def _node(
-        self,
-        kind: str,
-        inputs: tuple[Value | NDArray[Any], ...],
-        outputs: int,
-        attributes: dict[str, Any],
-    ) -> list[Value]:
-        name = f"{kind}_{len(self._graph.node)}"
-        sources = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        results = [f"{name}_{index}" for index in range(outputs)]
-        self._graph.node.append(helper.make_node(kind, sources, results, name, **attributes))
-        return results
 
     def _constant(self, array: NDArray[Any]) -> Value:
         name = f"constant_{len(self._graph.initializer)}"

@@ -71,7 +71,12 @@ class Networks:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             session = onnxruntime.InferenceSession(
-                path, options, providers=[self.provider], enable_fallback=False
+                path,
+                options,
+                providers=[self.provider],
+                enable_fallback=False,
+                # The fused operator takes several times as long as the two that it replaces.
+                disabled_optimizers=["SkipLayerNormFusion"],
             )
         except (Fail, InvalidProtobuf) as error:
             raise ModelUnavailable(

@@ -48,7 +48,7 @@ def _prepare_text(originals: Path, prepared: Path) -> None:
 
 SIGLIP2_PICTURES = Model(
     name="siglip2-pictures",
-    build=1,
+    build=3,
     repository=_REPOSITORY,
     revision=_REVISION,
     downloads=(
@@ -64,7 +64,7 @@ SIGLIP2_PICTURES = Model(
 
 SIGLIP2_TEXT = Model(
     name="siglip2-text",
-    build=1,
+    build=3,
     repository=_REPOSITORY,
     revision=_REVISION,
     downloads=(

@@ -48,7 +48,9 @@ def build_picture_tower(
     stream = graph.affine(patches, embedding.then(transformer.rotation))
     for index, precision in enumerate(precisions):
         stream = transformer.block(stream, _block(checkpoint, "vision_model", index), precision)
-    graph.output(graph.op("LpNormalization", _pool(transformer, checkpoint, stream)))
+    graph.output(
+        graph.op("LpNormalization", _pool(transformer, checkpoint, transformer.normalise(stream)))
+    )
     return graph
 
 
@@ -57,13 +59,15 @@ def build_text_tower(weights: Path, precisions: Sequence[Precision] = TEXT_PRECI
     transformer = Transformer(graph, WIDTH, HEADS, gelu="tanh")
     embeddings = graph.input("embeddings", [1, TEXT_TOKENS, WIDTH])
     positions = checkpoint.array("text_model.embeddings.position_embedding.weight")
-    stream = graph.affine(embeddings, Affine(np.eye(WIDTH), positions).then(transformer.rotation))
+    embedding = Affine(np.eye(WIDTH), positions)
+    stream = graph.affine(embeddings, embedding.then(transformer.rotation))
     for index, precision in enumerate(precisions):
         stream = transformer.block(stream, _block(checkpoint, "text_model", index), precision)
     last = graph.op("Gather", stream, np.array(-1, np.int64), axis=1)
-    head = checkpoint.linear("text_model.head")
-    vector = transformer.read_out(last, head.after(checkpoint.norm("text_model.final_layer_norm")))
-    graph.output(graph.op("LpNormalization", vector))
+    head = checkpoint.linear("text_model.head").after(
+        checkpoint.norm("text_model.final_layer_norm")
+    )
+    graph.output(graph.op("LpNormalization", transformer.read_out(last, head)))
     return graph
 
 
@@ -80,17 +84,17 @@ def build_token_table(weights: Path) -> NDArray[np.void]:
     return table
 
 
-def _pool(transformer: Transformer, checkpoint: Checkpoint, stream: Value) -> Value:
+def _pool(transformer: Transformer, checkpoint: Checkpoint, tokens: Value) -> Value:
     """What one learned query gathers from all the patches, refined by an MLP."""
     graph, name = transformer.graph, "vision_model.head"
-    gathered = _gather(transformer, checkpoint, stream)
+    gathered = _gather(transformer, checkpoint, tokens)
     pooled = graph.affine(gathered, checkpoint.linear(f"{name}.attention.out_proj"))
     expand = checkpoint.linear(f"{name}.mlp.fc1").after(checkpoint.norm(f"{name}.layernorm"))
     hidden = transformer.activate(graph.affine(transformer.normalise(pooled), expand))
     return graph.op("Add", pooled, graph.affine(hidden, checkpoint.linear(f"{name}.mlp.fc2")))
 
 
-def _gather(transformer: Transformer, checkpoint: Checkpoint, stream: Value) -> Value:
+def _gather(transformer: Transformer, checkpoint: Checkpoint, tokens: Value) -> Value:
     """Attention with a constant query, which needs no key or value for each patch.
 
     The query is folded into the keys' weights, and each head projects its mean of the patches.
@@ -105,7 +109,6 @@ def _gather(transformer: Transformer, checkpoint: Checkpoint, stream: Value) -> 
     scoring = (key.weight * probe).reshape(WIDTH, HEADS, -1).sum(axis=2) / np.sqrt(WIDTH / HEADS)
     projections = value.weight.reshape(WIDTH, HEADS, -1).swapaxes(0, 1)
 
-    tokens = transformer.normalise(stream)
     scores = graph.op("Transpose", graph.op("MatMul", tokens, scoring), perm=[2, 0, 1])
     means = graph.op("MatMul", graph.op("Softmax", scores), tokens)
     heads = graph.op("Flatten", graph.op("MatMul", means, projections), axis=0)

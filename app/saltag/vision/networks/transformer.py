@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saltag.vision.networks.graph import MICROSOFT, Graph, Value
+from saltag.vision.networks.graph import Graph, Value
 from saltag.vision.networks.weights import Affine, mixing_rotation, side_by_side
 
 NORM_EPSILON = 1e-6
@@ -57,8 +57,9 @@ class Transformer:
         self._head_rotation = np.kron(np.eye(heads), mixing_rotation(width // heads))
 
     def block(self, stream: Value, block: Block, precision: Precision) -> Value:
-        stream = self.graph.op("Add", stream, self._attend(stream, block, precision))
-        return self.graph.op("Add", stream, self._feed_forward(stream, block, precision))
+        for layer in (self._attend, self._feed_forward):
+            stream = self.graph.op("Add", stream, layer(self.normalise(stream), block, precision))
+        return stream
 
     def normalise(self, stream: Value) -> Value:
         ones, zeros = np.ones(self._width), np.zeros(self._width)
@@ -71,24 +72,24 @@ class Transformer:
         """A published map, rewritten to read the rotated stream."""
         return Affine(self.rotation @ affine.weight, affine.bias)
 
-    def read_out(self, stream: Value, norm: Affine) -> Value:
-        """The stream through a final norm, back in the publisher's basis."""
-        return self.graph.affine(self.normalise(stream), self.on_stream(norm))
+    def read_out(self, stream: Value, affine: Affine) -> Value:
+        """The stream, normalised, through a published map."""
+        return self.graph.affine(self.normalise(stream), self.on_stream(affine))
 
-    def _attend(self, stream: Value, block: Block, precision: Precision) -> Value:
+    def _attend(self, tokens: Value, block: Block, precision: Precision) -> Value:
         graph = self.graph
         projections = side_by_side(block.query, block.key, block.value.then(self._head_rotation))
         projections = self.on_stream(projections.after(block.attention_norm))
-        projected = precision.rotated(graph, self.normalise(stream), projections)
-        query, key, value = graph.split(projected, 3)
+        projected = precision.rotated(graph, tokens, projections)
+        query, key, value = graph.op_with_outputs(3, "Split", projected, axis=-1, num_outputs=3)
         mixed = graph.op(
-            "MultiHeadAttention", query, key, value, num_heads=self._heads, domain=MICROSOFT
+            "Attention", query, key, value, q_num_heads=self._heads, kv_num_heads=self._heads
         )
         output = block.attention_output.then(self.rotation)
         output = Affine(self._head_rotation @ output.weight, output.bias)
         return precision.rotated(graph, mixed, output)
 
-    def _feed_forward(self, stream: Value, block: Block, precision: Precision) -> Value:
+    def _feed_forward(self, tokens: Value, block: Block, precision: Precision) -> Value:
         expand = self.on_stream(block.expand.after(block.mlp_norm))
-        hidden = self.activate(precision.rotated(self.graph, self.normalise(stream), expand))
+        hidden = self.activate(precision.rotated(self.graph, tokens, expand))
         return precision.hidden(self.graph, hidden, block.contract.then(self.rotation))
