@@ -1,22 +1,29 @@
-"""Nearest-neighbour search: a kd-tree over the settled examples, and a scan over the newer."""
+"""Nearest-neighbour search: kd-trees over the settled examples, and a scan over the newer."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median_low
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
-from saltag.learning.method import Neighborhood, Points, Space
+from saltag.learning.axes import leading_axes
+from saltag.learning.method import Labels, Neighborhood, Points, Space
 from saltag.learning.store import Record, Store
+from saltag.learning.trees import ExactTree, ProjectedTree, Tree
 from saltag.learning.types import Vector
 
+EXACT_WIDTH = 96
+"""Points of up to this many dimensions go into the kd-tree whole, and its search is exact."""
+
 SCAN_LIMIT = 4096
-"""Up to this many examples, scanning them all is quicker than a shortlist, and exact."""
+"""Up to this many wider points, scanning them all is quicker than a shortlist, and exact."""
 
-_SHORTLIST = 384
-_TREE_SLACK = 1.0
-"""The kd-tree's epsilon: it skips a branch that cannot be 1 + epsilon times nearer."""
+_TREE_WIDTH = 32
+_SHORTLIST_FACTOR = 3
 
+_MAX_CROWDS = 3
+_CROWD_FACTOR = 8
 _BLOCK = 256
 
 
@@ -24,19 +31,23 @@ class Index:
     """The records in one fitted space. It is not thread-safe."""
 
     def __init__(self, space: Space, store: Store, records: Sequence[Record]) -> None:
-        self.space = space
+        """There is at least one record."""
         self._store = store
+        self._space = space
         self._scan = _Scan(space, store)
-        self._tree = None
-        if space.projection is None or len(records) > SCAN_LIMIT:
-            self._tree = _Tree(space, store, records)
+        self._trees: list[Tree] = []
+        self._outdated: set[str] = set()
+        if self._embed(records[:1]).shape[1] <= EXACT_WIDTH:
+            self._trees = [ExactTree(records, self._embed(records))]
+        elif len(records) > SCAN_LIMIT:
+            self._trees = self._plant_projected(records)
         else:
             for record in records:
                 self._scan.add(record)
 
     @property
     def nbytes(self) -> int:
-        return self._scan.nbytes + (self._tree.nbytes if self._tree else 0)
+        return self._scan.nbytes + sum(tree.nbytes for tree in self._trees)
 
     def add(self, record: Record) -> None:
         """Add a record, or replace the one with its id."""
@@ -45,66 +56,59 @@ class Index:
 
     def remove(self, example_id: str) -> None:
         self._scan.remove(example_id)
-        if self._tree:
-            self._tree.remove(example_id)
+        self._outdated.add(example_id)
 
-    def nearest(self, point: Vector, count: int) -> Neighborhood:
-        """The `count` records nearest to an embedded point; ties go to the lower id."""
-        records, points = self._scan.nearest(point, count)
-        if self._tree and (found := self._tree.shortlist(point, count)):
-            records += found
-            points = np.concatenate([points, self.space.embed(self._store.vectors(found))])
+    def search(self, vector: Vector, count: int, per_label: int) -> Neighborhood:
+        """The `count` nearest records, followed by others for `spread` to choose from.
+
+        Ties go to the lower id.
+        """
+        point = self._space.embed(vector[None])[0]
+        records, points = self._scan.nearest(point, count, per_label)
+        shortlist = [r for tree in self._trees for r in tree.query(point, count, self._outdated)]
+        if shortlist:
+            records += shortlist
+            points = np.concatenate([points, self._embed(shortlist)])
         offsets = points - point
         distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-        order = np.lexsort(([record[0] for record in records], distances))[:count]
-        chosen = [records[row] for row in order.tolist()]
-        return Neighborhood(
-            ids=[record[0] for record in chosen],
-            labels=[record[1] for record in chosen],
-            points=points[order],
-            distances=distances[order],
-        )
+        ids, labels = [record[0] for record in records], [record[1] for record in records]
+        order = np.lexsort((ids, distances)).tolist()
+        return Neighborhood(ids, labels, points, distances).take(order)
+
+    def _embed(self, records: Sequence[Record]) -> Points:
+        return self._space.embed(self._store.vectors(records))
+
+    def _plant_projected(self, records: Sequence[Record]) -> list[Tree]:
+        """A label that dwarfs the rest gets its own tree, so that it cannot fill the shortlist."""
+        sample = self._embed(records[:SCAN_LIMIT])
+        axes = leading_axes(sample - sample.mean(axis=0), _TREE_WIDTH)[0]
+        sizes = Counter(record[1] for block in _blocks(records) for record in block)
+        crowded = _CROWD_FACTOR * median_low(sizes.values())
+        crowds = {labels for labels, size in sizes.most_common(_MAX_CROWDS) if size >= crowded}
+        parts: dict[Labels | None, list[Record]] = {}
+        for record in records:
+            parts.setdefault(record[1] if record[1] in crowds else None, []).append(record)
+        trees: list[Tree] = []
+        for crowd, part in parts.items():
+            sketches = np.empty((len(part), axes.shape[1]))
+            for start in range(0, len(part), _BLOCK):
+                sketches[start : start + _BLOCK] = self._embed(part[start : start + _BLOCK]) @ axes
+            factor = _SHORTLIST_FACTOR if crowd is None else 1
+            trees.append(ProjectedTree(part, sketches, axes, factor))
+        return trees
 
 
-class _Tree:
-    def __init__(self, space: Space, store: Store, records: Sequence[Record]) -> None:
-        self._projection = space.projection
-        self._records = list(records)
-        self._removed: set[str] = set()
-        self._tree = KDTree(
-            np.concatenate([self._project(space.embed(store.vectors(b))) for b in _blocks(records)])
-        )
-
-    @property
-    def nbytes(self) -> int:
-        return int(self._tree.data.nbytes + 2 * self._tree.indices.nbytes)
-
-    def remove(self, example_id: str) -> None:
-        self._removed.add(example_id)
-
-    def shortlist(self, point: Vector, count: int) -> list[Record]:
-        exact = self._projection is None
-        wanted = asked = count if exact else max(count, _SHORTLIST)
-        query = self._project(point)
-        while True:
-            asked = min(asked, len(self._records))
-            distances, rows = self._tree.query(
-                query, range(1, asked + 1), eps=0 if exact else _TREE_SLACK
-            )
-            found = self._living(rows.tolist())
-            if len(found) >= wanted or asked == len(self._records):
+def spread(labels: Iterable[Labels], count: int, per_label: int) -> list[int]:
+    """The first `count` positions, passing over labels that have had `per_label` already."""
+    taken: dict[Labels, int] = {}
+    rows: list[int] = []
+    for row, names in enumerate(labels):
+        taken[names] = taken.get(names, 0) + 1
+        if taken[names] <= per_label:
+            rows.append(row)
+            if len(rows) == count:
                 break
-            asked *= 2
-        if exact:
-            # The tree breaks ties its own way, so take all that are as near as the last.
-            return self._living(self._tree.query_ball_point(query, distances[-1] * 1.0001 + 1e-6))
-        return found[:wanted]
-
-    def _living(self, rows: list[int]) -> list[Record]:
-        return [record for row in rows if (record := self._records[row])[0] not in self._removed]
-
-    def _project(self, points: Points) -> Points:
-        return points if self._projection is None else points @ self._projection
+    return rows
 
 
 class _Scan:
@@ -136,16 +140,19 @@ class _Scan:
             self._records[row], self._rows[moved[0]] = moved, row
             self._points[row], self._squares[row] = self._points[last], self._squares[last]
 
-    def nearest(self, point: Vector, count: int) -> tuple[list[Record], Points]:
-        """At least the `count` nearest, with all that tie with them, in no order."""
+    def nearest(self, point: Vector, count: int, per_label: int) -> tuple[list[Record], Points]:
+        """In no order: the `count` nearest, all that tie with them, and those `spread` takes."""
         self._embed_waiting(len(point))
         size = len(self._records)
         if not size:
             return [], np.empty((0, len(point)), np.float32)
         squares = self._squares[:size] - 2 * (self._points[:size] @ point)
-        last = min(count, size) - 1
+        order = np.argsort(squares)
         rounding = 1e-5 * (self._squares[:size].max() + point @ point)
-        rows = np.flatnonzero(squares <= np.partition(squares, last)[last] + rounding)
+        chosen = squares <= squares[order[:count][-1]] + rounding
+        labels = (self._records[row][1] for row in order.tolist())
+        chosen[order[spread(labels, count, per_label)]] = True
+        rows = np.flatnonzero(chosen)
         return [self._records[row] for row in rows.tolist()], self._points[rows]
 
     def _embed_waiting(self, width: int) -> None:

@@ -2,13 +2,16 @@
 
 import threading
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
 
+from saltag.learning.calibration import Calibration, calibrate, ranked
 from saltag.learning.index import Index
-from saltag.learning.method import NEGATIVE, Method
+from saltag.learning.method import NEGATIVE, Ballot, Method, Neighborhood, tally
+from saltag.learning.sampling import balanced_sample
 from saltag.learning.store import Record, Store
+from saltag.learning.trials import cast_vote, run_trials
 from saltag.learning.types import (
     DEFAULT_STRICTNESS,
     Example,
@@ -22,6 +25,19 @@ from saltag.learning.types import (
 REFIT_AT_ONCE = 64
 """A collection of up to this many examples refits inside `answer`."""
 
+_SAMPLE = 4096
+_TRIALS = 600
+_STOPGAP_SAMPLE = 256
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    """What a refit makes. Only the index's contents change afterwards."""
+
+    index: Index | None
+    calibration: Calibration
+    size: int
+
 
 class Memory:
     """Thread-safe. It starts no thread: call `refit` from one whenever `settled` is false."""
@@ -30,9 +46,10 @@ class Memory:
         self._method = method
         self._store = Store(dimensions, dtype)
         self._words: dict[str, Vector] = {}
-        self._index: Index | None = None
+        self._snapshot = _Snapshot(None, Calibration(method.prior), 0)
         self._settled = True
         self._missed: dict[str, Record | None] | None = None
+        """The changes since the running refit began; None stands for a removal."""
         self._lock = threading.Lock()
         self._refitting = threading.Lock()
 
@@ -41,15 +58,17 @@ class Memory:
 
     @property
     def settled(self) -> bool:
+        """No refit is due. Settled memories with the same examples answer alike."""
         return self._settled
 
     @property
     def nbytes(self) -> int:
-        index = self._index
+        index = self._snapshot.index
         return self._store.nbytes + (index.nbytes if index else 0)
 
     def apply(self, upserts: Iterable[Example] = (), removals: Iterable[str] = ()) -> None:
-        records = [(e.id, tuple(e.labels), self._store.pack(e.vector)) for e in upserts]
+        """Add or relabel, then remove. The next answer shows it; repeating it changes nothing."""
+        records = [self._store.record(example) for example in upserts]
         with self._lock:
             for record in records:
                 if self._store.put(record):
@@ -62,19 +81,17 @@ class Memory:
         self._words = dict(words)
 
     def refit(self) -> None:
+        """Fit, index and calibrate afresh, while answers and changes go on."""
         with self._refitting:
             with self._lock:
                 if self._settled:
                     return
                 missed = self._missed = {}
-            records = list(self._store.in_order())
-            index = None
-            if records:
-                sample = records[:4096]
-                space = self._method.fit(self._store.vectors(sample), [r[1] for r in sample])
-                index = Index(space, self._store, records)
+            snapshot = self._fit(_SAMPLE, _TRIALS)
             with self._lock:
-                self._index, self._missed, self._settled = index, None, True
+                # The old snapshot is kept for a moment, to be freed outside the lock.
+                snapshot, self._snapshot = self._snapshot, snapshot
+                self._missed, self._settled = None, True
                 for example_id, record in missed.items():
                     self._note(example_id, record)
 
@@ -86,37 +103,82 @@ class Memory:
         strictness: float = DEFAULT_STRICTNESS,
         top: int = 10,
     ) -> Verdict:
-        query = self._store.unpack([self._store.pack(vector)])
-        if not self._settled and (self._index is None or len(self) <= REFIT_AT_ONCE):
-            self.refit()
+        """A picture is unfamiliar if its familiarity is below `strictness`."""
+        packed = self._store.pack(vector)
+        query = self._store.unpack([packed])[0]
         with self._lock:
-            if self._index is None or not self._store:
+            self._refit_if_quick()
+            index, calibration = self._snapshot.index, self._snapshot.calibration
+            if index is None or not self._store:
                 return Verdict([], [], 0.0, "unfamiliar", [])
-            point = self._index.space.embed(query)[0]
-            shown = self._index.nearest(point, neighbors) if neighbors else None
-            voters = self._index.nearest(point, self._method.voters)
-        scores, closeness = self._method.vote(voters)
-        prior = self._method.prior
-        ranked = sorted(scores, key=lambda label: -scores[label])
-        chances = softmax([prior.sharpness * scores[label] for label in ranked] + [0])
-        reason: UnknownReason | None = None
-        if ranked[0] == NEGATIVE:
-            reason = "negative"
-        elif strictness and closeness < 2 * strictness * prior.closeness:
-            reason = "unfamiliar"
+            if len(self) > 2 * self._snapshot.size:
+                calibration = Calibration(self._method.prior)
+            count = max(neighbors, self._method.voters)
+            found = index.search(query, count, self._method.voters_per_label)
+            twins = [
+                row
+                for row in np.flatnonzero(found.distances < 1e-3).tolist()
+                if self._store[found.ids[row]][2] == packed
+            ]
+        ballot = cast_vote(self._method, found)
+        if twins:
+            ballot = _recognised(ballot, found.take(twins))
+        scores = ranked(ballot.scores)
+        familiarity = calibration.familiarity(ballot.closeness)
         return Verdict(
-            [Scored(n, float(p)) for n, p in zip(ranked, chances, strict=False) if n][:top],
-            [Scored(n, float(expit(10 * scores[n] - 4))) for n in ranked if n][:top],
-            min(max(closeness, 0.0), 1.0),
-            reason,
-            list(map(Neighbor, shown.ids, shown.labels, shown.distances.tolist())) if shown else [],
+            candidates=_named(scores, calibration.chances(list(scores.values())))[:top],
+            tags=_named(scores, calibration.tag_chances(list(scores.values())))[:top],
+            familiarity=familiarity,
+            unknown_reason=_unknown_reason(next(iter(scores)), familiarity, strictness),
+            neighbors=list(
+                map(Neighbor, found.ids[:neighbors], found.labels, found.distances.tolist())
+            ),
         )
 
     def _note(self, example_id: str, record: Record | None) -> None:
         self._settled = False
         if self._missed is not None:
             self._missed[example_id] = record
-        if self._index and record:
-            self._index.add(record)
-        elif self._index:
-            self._index.remove(example_id)
+        if index := self._snapshot.index:
+            if record:
+                index.add(record)
+            else:
+                index.remove(example_id)
+
+    def _refit_if_quick(self) -> None:
+        fitted = self._snapshot.size
+        if not self._settled and len(self) <= REFIT_AT_ONCE:
+            self._snapshot, self._settled = self._fit(_SAMPLE, _TRIALS), True
+        elif fitted <= REFIT_AT_ONCE and len(self) > 2 * fitted:
+            # A space fitted on a handful, such as a PCA with one axis, cannot serve so many.
+            self._snapshot = self._fit(_STOPGAP_SAMPLE, trials=0)
+
+    def _fit(self, sample_size: int, trials: int) -> _Snapshot:
+        method, store = self._method, self._store
+        records = list(store.in_order())
+        if not records:
+            return _Snapshot(None, Calibration(method.prior), 0)
+        sample = balanced_sample(records, sample_size)
+        space = method.fit(store.vectors(sample), [record[1] for record in sample])
+        outcomes = list(run_trials(method, store, sample, trials)) if trials else []
+        return _Snapshot(
+            Index(space, store, records), calibrate(outcomes, method.prior), len(records)
+        )
+
+
+def _recognised(ballot: Ballot, twins: Neighborhood) -> Ballot:
+    """The query is a stored example, whose own labels outrank whatever surrounds it."""
+    others = {label: min(score, 1) / 100 for label, score in ballot.scores.items()}
+    return Ballot(others | tally(twins.labels, [1 / len(twins.ids)] * len(twins.ids)), 1.0)
+
+
+def _named(labels: Iterable[str], chances: Iterable[float]) -> list[Scored]:
+    pairs = zip(labels, chances, strict=True)
+    return [Scored(label, float(chance)) for label, chance in pairs if label != NEGATIVE]
+
+
+def _unknown_reason(winner: str, familiarity: float, strictness: float) -> UnknownReason | None:
+    # A picture far from everything is not like a negative example, even if that is the nearest.
+    if winner == NEGATIVE and familiarity >= strictness / 2:
+        return "negative"
+    return "unfamiliar" if familiarity < strictness else None

@@ -21,17 +21,10 @@ class Space(Protocol):
 
     def embed(self, vectors: Points) -> Points: ...
 
-    @property
-    def projection(self) -> Points | None:
-        """(embedded dimensions, few): the axes on which the kd-tree draws up a shortlist.
-
-        None puts the embedded points themselves in the tree, and its search is then exact.
-        """
-
 
 @dataclass(frozen=True)
 class Neighborhood:
-    """The examples that vote on a query, nearest first."""
+    """Examples round a query, nearest first."""
 
     ids: Sequence[str]
     labels: Sequence[Labels]
@@ -39,24 +32,37 @@ class Neighborhood:
     """Embedded."""
     distances: NDArray[np.float32]
 
+    def take(self, rows: list[int]) -> "Neighborhood":
+        return Neighborhood(
+            [self.ids[row] for row in rows],
+            [self.labels[row] for row in rows],
+            self.points[rows],
+            self.distances[rows],
+        )
+
 
 class Ballot(NamedTuple):
     scores: dict[str, float]
     """By label, about 0 for none of the vote and 1 for all. The earlier label wins a tie."""
     closeness: float
     """From about 0, far from every example, to about 1, on top of one."""
+    weights: Sequence[float] = ()
+    """Each voter's say. Only a method that gives them can blend words with examples."""
 
 
-@dataclass(frozen=True)
-class Prior:
+class Prior(NamedTuple):
     """What calibration assumes until a collection's own examples say otherwise."""
 
     sharpness: float = 4.0
-    """Log-odds between two labels for each unit of difference in their scores."""
+    """The log-odds between a label with the whole vote and one with none of it."""
+    knee: float = 1.0
+    """Log-odds grow in proportion to a score up to about here, and with its logarithm beyond."""
+    tag_weights: tuple[float, float, float] = (-3.0, 7.0, 0.0)
+    """A tag's log-odds: a constant, and the weights of its own score and its best rival's."""
     closeness: float = 0.0
     """The closeness below which a picture is unfamiliar."""
     duplicate_distance: float = 0.02
-    """Examples nearer than this are shots of one scene, and are no test for each other."""
+    """Between raw vectors. Examples nearer than this may be shots of one scene."""
 
 
 class Method(Protocol):

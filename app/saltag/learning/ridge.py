@@ -1,37 +1,88 @@
-"""The default method: a small kernel ridge regression over the nearest examples."""
+"""The default method: a small kernel ridge regression over the nearest examples, whitened."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
+from saltag.learning.axes import leading_axes, unit
 from saltag.learning.method import Ballot, Labels, Neighborhood, Points, Prior, tally
+
+NETWORK_PRIOR = Prior(
+    sharpness=10.0,
+    knee=0.1,
+    tag_weights=(-3.0, 9.0, -4.0),
+    closeness=0.38,
+    duplicate_distance=0.35,
+)
+"""For unit vectors whose cosine is near 0 between unrelated pictures."""
 
 
 @dataclass(frozen=True)
-class UnitSphere:
-    projection: Points
+class Whitening:
+    """Shrinks the directions along which pictures of one label vary; gives unit points."""
+
+    axes: Points
+    """(dimensions, rank), orthonormal."""
+    shrinks: Points
+    """(rank, dimensions): each axis, times the share to take out along it."""
 
     def embed(self, vectors: Points) -> Points:
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return unit(vectors - (vectors @ self.axes) @ self.shrinks)
 
 
 @dataclass(frozen=True)
 class RidgeVote:
-    voters: int = 128
-    voters_per_label: int = 128
-    prior: Prior = Prior(sharpness=12.0, closeness=0.25)
-    gamma: float = 1.0
-    penalty: float = 0.03
+    """Finds the mix of neighbours that best rebuilds the query; their labels mix the same way.
 
-    def fit(self, vectors: Points, labels: Sequence[Labels]) -> UnitSphere:
-        sample = vectors[:256]
-        return UnitSphere(np.linalg.svd(sample - sample.mean(0), full_matrices=False)[2][:32].T)
+    Unlike in a count, near-duplicates share one vote, and a look-alike can vote against its label.
+    """
+
+    prior: Prior = NETWORK_PRIOR
+    voters: int = 128
+    voters_per_label: int = 64
+    gamma: float = 2.0
+    """The kernel is exp(gamma * (cosine - 1))."""
+    penalty: float = 0.01
+    whitening: float = 3.0
+    """The weight of the within-label covariance against the identity, at equal traces."""
+    rank: int = 192
+    """How many axes are whitened. Embedding costs in proportion."""
+    balance: float = 0.15
+    """A label's score is divided by its number of voters to this power."""
+
+    def fit(self, vectors: Points, labels: Sequence[Labels]) -> Whitening:
+        axes, shares = leading_axes(self._within_labels(unit(vectors), labels), self.rank)
+        variances = 1 + self.whitening * vectors.shape[1] * shares
+        return Whitening(axes, np.ascontiguousarray((axes * (1 - variances**-0.5)).T))
 
     def vote(self, neighborhood: Neighborhood) -> Ballot:
         points = neighborhood.points
         kernel = np.exp(self.gamma * (points @ points.T - 1))
         kernel[np.diag_indices_from(kernel)] += self.penalty
         cosines = 1 - neighborhood.distances**2 / 2
-        weights = np.linalg.solve(kernel, np.exp(self.gamma * (cosines - 1)))
-        return Ballot(tally(neighborhood.labels, weights.tolist()), float(cosines[0]))
+        factor = cho_factor(kernel, check_finite=False)
+        weights = cho_solve(factor, np.exp(self.gamma * (cosines - 1)), check_finite=False).tolist()
+        totals = tally(neighborhood.labels, weights)
+        counts = tally(neighborhood.labels, [1] * len(weights))
+        leader = max(totals, key=totals.__getitem__)
+        scores = {
+            label: total * (counts[leader] / counts[label]) ** self.balance
+            for label, total in totals.items()
+        }
+        closeness = min(max((totals[leader] + float(cosines[0])) / 2, 0.0), 1.0)
+        # A label's pictures lie farther from its examples while it has only one or two.
+        return Ballot(scores, closeness ** (1 - 3.0 ** -counts[leader]), weights)
+
+    def _within_labels(self, vectors: Points, labels: Sequence[Labels]) -> Points:
+        """Each vector less the mean of those with its labels. Negatives have nothing in common."""
+        groups: dict[Labels, list[int]] = {}
+        for row, names in enumerate(labels):
+            groups.setdefault(names, []).append(row)
+        residuals = [
+            vectors[rows] - vectors[rows].mean(axis=0)
+            for names, rows in groups.items()
+            if names and len(rows) > 1
+        ]
+        return np.concatenate(residuals or [np.zeros_like(vectors[:1])])

@@ -1,5 +1,6 @@
 """The examples of one collection, as they were given."""
 
+import sys
 from collections.abc import Iterator, Sequence
 
 import cv2
@@ -7,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saltag.learning.method import Labels, Points
+from saltag.learning.types import Example
 
 Record = tuple[str, Labels, bytes]
 """Id, labels and packed vector. The garbage collector skips plain tuples, but not named ones."""
 
-_OVERHEAD_BYTES = 280
+_OVERHEAD_BYTES = 320
 """What Python spends on a record besides its vector."""
 
 
@@ -58,6 +60,13 @@ class Store:
         """By id. Other threads may write meanwhile; their changes may or may not show."""
         for _, shard in sorted(self._shards.copy().items()):
             yield from sorted(shard.copy().values())
+
+    def record(self, example: Example) -> Record:
+        return (
+            example.id,
+            tuple(sys.intern(str(name)) for name in example.labels),
+            self.pack(example.vector),
+        )
 
     def pack(self, vector: NDArray[np.floating]) -> bytes:
         stored = np.asarray(vector, self._dtype)

@@ -1,0 +1,63 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from saltag.learning.index import SCAN_LIMIT, Index
+from saltag.learning.ridge import RidgeVote
+from saltag.learning.store import Store
+from tests.support.vectors import DIMENSIONS, Plain, World
+
+# So few values that duplicates and ties are the rule.
+grid_points = st.tuples(*[st.integers(-2, 2)] * 3)
+ids = st.integers(0, 40).map("{:02x}".format)
+
+
+@given(
+    settled=st.dictionaries(ids, grid_points, min_size=1),
+    changes=st.lists(st.tuples(ids, st.none() | grid_points)),
+    query=grid_points,
+    count=st.integers(1, 50),
+)
+def test_search_equals_brute_force(settled, changes, query, count):
+    store = Store(3, np.float16)
+    index = Index(Plain(), store, [(key, (), store.pack(p)) for key, p in settled.items()])
+    points, query = dict(settled), np.array(query, np.float32)
+    for key, point in [("ff", None), *changes]:
+        if point is None:
+            points.pop(key, None)
+            index.remove(key)
+        else:
+            points[key] = point
+            index.add((key, (), store.pack(point)))
+
+        expected = sorted((np.linalg.norm(query - p), key) for key, p in points.items())[:count]
+        found = index.search(query, count, count)
+        assert found.ids[:count] == [key for _, key in expected]
+        np.testing.assert_allclose(found.distances[:count], [d for d, _ in expected], atol=1e-5)
+
+
+def test_the_shortlist_holds_the_true_neighbours_and_follows_changes():
+    world, store = World(), Store(DIMENSIONS, np.float16)
+    labels = [(str(row % 60),) for row in range(SCAN_LIMIT + 500)]
+    records = [(f"{i:04x}", n, store.pack(world.picture(*n))) for i, n in enumerate(labels)]
+    vectors = store.vectors(records)
+    space = RidgeVote().fit(vectors, labels)
+    index, points = Index(space, store, records), space.embed(vectors)
+
+    for label in range(20):
+        query = world.picture(str(label))
+        rows = np.argsort(np.linalg.norm(points - space.embed(query[None]), axis=1))[:6]
+        expected = [records[row][0] for row in rows]
+        assert index.search(query, 128, 128).ids[:6] == expected
+        index.remove(expected[0])
+        index.add((expected[1], ("relabelled",), records[rows[1]][2]))
+        found = index.search(query, 128, 128)
+        assert found.ids[:5] == expected[1:]
+        assert found.labels[0] == ("relabelled",)
+
+
+def test_half_precision_is_widened_exactly():
+    every_half = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    finite = every_half[np.isfinite(every_half)]
+    store = Store(len(finite), np.float16)
+    np.testing.assert_array_equal(store.unpack([store.pack(finite)])[0], finite.astype(np.float32))

@@ -1,0 +1,209 @@
+"""The memory keeps step with its examples."""
+
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from saltag.learning.memory import REFIT_AT_ONCE, Memory
+from saltag.learning.ridge import RidgeVote
+from saltag.learning.types import Verdict
+from tests.support.vectors import DIMENSIONS, Plain, World, example, learned
+
+every_method = pytest.mark.parametrize("method", [RidgeVote(), Plain()], ids=["ridge", "plain"])
+
+
+def first(memory, vector):
+    return memory.answer(vector).candidates[0].label
+
+
+@every_method
+def test_no_example_is_unknown(method):
+    (only,) = World().examples(cat=1)
+    nothing = Verdict([], [], 0.0, "unfamiliar", [])
+    assert learned([], method).answer(only.vector) == nothing
+    emptied = learned([only], method)
+    emptied.apply([], [only.id])
+    assert emptied.answer(only.vector) == nothing
+    assert len(emptied) == 0
+
+
+@every_method
+@pytest.mark.parametrize("others", [0, 1, 30])
+def test_a_stored_picture_gets_its_own_label_even_among_others(method, others):
+    world = World(spread=0.05)
+    odd = example(world.picture("cat"), "dog")
+    verdict = learned([odd, *world.examples(cat=others)], method).answer(odd.vector)
+    assert verdict.candidates[0].label == verdict.tags[0].label == "dog"
+    assert 0.5 < verdict.candidates[0].confidence < 1
+    assert verdict.unknown_reason is None
+    assert verdict.neighbors[0].id == odd.id
+    assert 0 <= verdict.neighbors[0].distance < 1e-3
+
+
+@every_method
+@pytest.mark.parametrize("size", [3, REFIT_AT_ONCE])
+def test_a_change_shows_in_the_next_answer(method, size):
+    world = World()
+    memory = learned(world.examples(cat=size, dog=size), method)
+    bird = example(world.picture("bird"), "bird")
+    query = world.near(bird.vector, 0.1)
+
+    memory.apply([bird], [])
+    assert memory.answer(query).neighbors[0].labels == ("bird",)
+    memory.apply([bird._replace(labels=("owl",))], [])
+    assert memory.answer(query).neighbors[0].labels == ("owl",)
+    assert first(memory, bird.vector) == "owl"
+    memory.apply([], [bird.id])
+    assert {label for label, _ in memory.answer(query).candidates} <= {"cat", "dog"}
+    assert memory.settled == (size == 3)
+
+
+def test_repeating_a_change_leaves_the_memory_settled():
+    examples = World().examples(cat=5)
+    memory = learned(examples)
+    memory.apply(examples, ["never added"])
+    assert memory.settled
+    assert len(memory) == 5
+
+
+@pytest.mark.parametrize("bad", [np.zeros(3), np.full(DIMENSIONS, np.nan)])
+def test_a_bad_vector_changes_nothing(bad):
+    memory = learned([])
+    with pytest.raises(ValueError, match="vector"):
+        memory.apply([*World().examples(cat=1), example(bad, "dog")], [])
+    assert len(memory) == 0
+
+
+@every_method
+def test_equal_and_zero_vectors_give_finite_answers(method):
+    vectors = [np.zeros(DIMENSIONS), np.ones(DIMENSIONS)]
+    for stored in vectors:
+        copies = [example(stored, "ab"[n % 2])._replace(id=f"{n:02}") for n in range(12)]
+        for query in vectors:
+            verdict = learned(copies, method).answer(query)
+            assert [neighbor.id for neighbor in verdict.neighbors] == [c.id for c in copies[:5]]
+            assert all(0 <= chance <= 1 for _, chance in verdict.candidates + verdict.tags)
+            assert 0 <= verdict.familiarity <= 1
+
+
+POOL = World().examples(cat=20, dog=20, bird=20)
+label_sets = st.lists(st.sampled_from(["cat", "dog", "owl"]), max_size=2, unique=True).map(tuple)
+
+
+@every_method
+@given(st.lists(st.tuples(st.sampled_from(POOL), st.none() | label_sets, st.booleans())))
+def test_a_live_memory_answers_like_a_rebuilt_one(method, history):
+    kept = {example.id: example for example in POOL[::4]}
+    live = learned(kept.values(), method)
+    for subject, labels, refit in history:
+        if labels is None:
+            kept.pop(subject.id, None)
+            live.apply([], [subject.id])
+        else:
+            kept[subject.id] = subject._replace(labels=labels)
+            live.apply([kept[subject.id]], [])
+        if refit:
+            live.refit()
+    rebuilt = learned(reversed(kept.values()), method)
+    for query in POOL[::7]:
+        assert live.answer(query.vector) == rebuilt.answer(query.vector)
+
+
+@pytest.mark.parametrize("fitted_on", [{"cat": 1}, {"cat": 40}, {"cat": 2, "dog": 1}])
+def test_a_stale_snapshot_still_answers(fitted_on):
+    world = World()
+    memory = learned(world.examples(**fitted_on))
+    labels = ["cat", "dog", "owl", "fox"]
+    memory.apply(world.examples(**dict.fromkeys(labels, 50)), [])
+    for label in labels:
+        verdict = memory.answer(world.picture(label), strictness=0.2)
+        assert verdict.candidates[0].label == label
+        assert verdict.candidates[0].confidence > 0.7
+        assert verdict.unknown_reason is None
+    assert not memory.settled
+
+
+class Pausing(Plain):
+    def __init__(self):
+        self.started, self.resume = threading.Event(), threading.Event()
+
+    def fit(self, vectors, labels):
+        if threading.current_thread() is not threading.main_thread():
+            self.started.set()
+            assert self.resume.wait(10)
+        return self
+
+
+@pytest.mark.parametrize("shrink", [False, True])
+def test_changes_and_answers_go_on_during_a_refit(shrink):
+    world, method = World(), Pausing()
+    examples = world.examples(cat=REFIT_AT_ONCE, dog=REFIT_AT_ONCE)
+    memory = learned(examples[1:], method)
+    memory.apply(examples[:1], [])
+    owls = world.examples(owl=3)
+    gone = examples[:-5] if shrink else examples[:1]
+
+    with ThreadPoolExecutor(1) as pool:
+        refit = pool.submit(memory.refit)
+        assert method.started.wait(10)
+        memory.apply(owls, [example.id for example in gone])
+        assert first(memory, world.picture("owl")) == "owl"
+        assert not refit.done()
+        method.resume.set()
+        refit.result()
+
+    assert not memory.settled
+    assert first(memory, world.picture("owl")) == "owl"
+    assert memory.answer(gone[0].vector).neighbors[0].id != gone[0].id
+
+
+def test_racing_threads_lose_no_change():
+    world = World()
+    examples = world.examples(cat=80, dog=80, owl=80)
+    memory, done = learned([]), threading.Event()
+
+    def write(share):
+        for row, added in enumerate(share):
+            memory.apply([added], [])
+            assert memory.answer(added.vector).neighbors[0].id == added.id
+            if row % 2:
+                memory.apply([], [added.id])
+
+    def keep_refitting():
+        while not done.wait(0.001):
+            memory.refit()
+
+    with ThreadPoolExecutor(3) as pool:
+        refits = pool.submit(keep_refitting)
+        try:
+            list(pool.map(write, [examples[:120], examples[120:]]))
+        finally:
+            done.set()
+        refits.result()
+
+    memory.refit()
+    query = world.picture("dog")
+    assert memory.answer(query) == learned(examples[::2]).answer(query)
+
+
+def test_deleted_examples_give_their_memory_back():
+    vectors = np.random.default_rng(0).standard_normal((300, 2000))
+    examples = [example(vector, "noise") for vector in vectors]
+    tracemalloc.start()
+    try:
+        memory = Memory(Plain(), 2000, np.float32)
+        memory.apply(examples, [])
+        memory.refit()
+        full, stated = tracemalloc.get_traced_memory()[0], memory.nbytes
+        memory.apply([], [example.id for example in examples[3:]])
+        memory.refit()
+        left = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert stated == pytest.approx(full, rel=0.2)
+    assert left < full / 10
