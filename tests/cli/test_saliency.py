@@ -9,7 +9,7 @@ from skimage.data import astronaut
 from typer.testing import CliRunner
 
 from saltag.cli.saliency import saliency
-from saltag.errors import NotAPicture, SaltagError
+from saltag.errors import NotAPicture
 from saltag.vision.saliency.registry import METHODS
 from saltag.vision.stage_figures import PANELS
 from tests.support.shapes import AWKWARD, disc, overlap
@@ -78,11 +78,6 @@ def test_it_writes_neither_over_the_picture_nor_under_a_false_name(run, out):
     assert run(picture, "--method", "lps", "--out", out).exit_code == 2
     assert np.array_equal(Image.open("photo.png"), picture)
     assert not Path("map.jpg").exists()
-
-
-def test_a_place_that_cannot_be_written_is_reported(run):
-    with pytest.raises(SaltagError, match="cannot be saved"):
-        run(disc()[0], "--method", "mbplus", "--out", "photo.png/map.png")
 
 
 def test_a_file_that_is_no_picture_is_refused_before_any_download(run):

@@ -1,8 +1,12 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from PIL import Image
 from skimage import data
 
@@ -32,6 +36,12 @@ def test_awkward_pictures_give_a_proper_map(method, kind, no_models):
     assert 0 <= saliency.min() <= saliency.max() <= 1
     if kind in ("black", "flat", "one pixel"):
         assert not saliency.any()
+
+
+@papers
+@given(arrays(np.uint8, st.tuples(st.integers(1, 24), st.integers(1, 24), st.just(3))))
+def test_any_small_picture_gives_a_finite_vector(name, picture):
+    assert np.isfinite(PIPELINES[name].describe(picture, Networks(Path()))).all()
 
 
 @papers

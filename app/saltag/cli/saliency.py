@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from saltag.errors import SaltagError
-
 if TYPE_CHECKING:
     from saltag.vision.sheets import Panel
 
@@ -61,14 +59,11 @@ def saliency(
         fetch_with_progress(settings.model_dir, chosen.models)
     networks = Networks(settings.model_dir, provider=settings.provider)
     png = render(data, chosen.compute(picture.pixels, networks), picture, output)
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(png)
-        typer.echo(out)
-        if stages:
-            typer.echo(_save_stages(PANELS[method](picture.pixels, networks), stages, stem))
-    except OSError as error:
-        raise SaltagError(f"The result cannot be saved: {error}") from error
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(png)
+    typer.echo(out)
+    if stages:
+        typer.echo(_save_stages(PANELS[method](picture.pixels, networks), stages, stem))
 
 
 def _save_stages(stages: Iterable["Panel"], folder: Path, stem: str) -> Path:
