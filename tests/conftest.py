@@ -1,9 +1,14 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import platformdirs
 import pytest
 from hypothesis import settings
+
+from tests.support.data import skip_or_fail
+from tests.support.postgres import Postgres, find_programs
+from tests.support.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -16,3 +21,59 @@ def model_dir():
         os.environ.get("SALTAG_MODEL_DIR")
         or platformdirs.user_cache_path("saltag-tests") / "models"
     )
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    programs = find_programs()
+    if programs is None:
+        skip_or_fail("needs Postgres: `initdb` is not on the PATH")
+    cluster = Postgres(programs)
+    cluster.start()
+    yield cluster
+    cluster.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    """A test that uses this, or `server` or `database_url`, runs on both."""
+    return request.param
+
+
+@pytest.fixture
+def database_url(database, request):
+    """Of a new, empty database; None for SQLite."""
+    return request.getfixturevalue("postgres").new_database() if database == "postgres" else None
+
+
+@pytest.fixture(scope="session")
+def sqlite_server(tmp_path_factory, model_dir):
+    with Server(tmp_path_factory.mktemp("sqlite") / "data", model_dir, workers=2) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres_server(tmp_path_factory, model_dir, postgres):
+    data_dir = tmp_path_factory.mktemp("postgres") / "data"
+    with Server(data_dir, model_dir, workers=2, database_url=postgres.new_database()) as server:
+        yield server
+
+
+@pytest.fixture
+def server(database, request):
+    """Shared between tests, each of which keeps to collections of its own."""
+    return request.getfixturevalue(f"{database}_server")
+
+
+@pytest.fixture
+def collection(server):
+    return server.new_collection()
+
+
+@pytest.fixture
+def start_server(tmp_path, model_dir):
+    """For a test that needs a server of its own, to configure, restart or break."""
+    with ExitStack() as servers:
+        yield lambda *arguments, **settings: servers.enter_context(
+            Server(tmp_path / "data", settings.pop("model_dir", model_dir), *arguments, **settings)
+        )

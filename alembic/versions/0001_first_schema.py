@@ -18,6 +18,7 @@ def upgrade() -> None:
         sa.Column("recipe", sa.Text(), nullable=False),
         sa.Column("next_pipeline", sa.Text(), nullable=True),
         sa.Column("strictness", sa.Double(), nullable=False),
+        sa.Column("review_limit", sa.Integer(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_collections")),

@@ -134,6 +134,14 @@ class NothingLearned(Problem):
     status, code = 422, "nothing_learned"
 
 
+class FetchRefused(Problem):
+    status, code = 422, "fetch_refused"
+
+
+class FetchFailed(Problem):
+    status, code = 424, "fetch_failed"
+
+
 class WorkerFailed(Problem):
     status, code = 503, "worker_failed"
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from saltag.labels import DEFAULT_MAX_LABEL_LENGTH
 
@@ -18,6 +18,10 @@ def _fits_a_header(key: SecretStr) -> SecretStr:
     if not (text and text.isascii() and text.isprintable()):
         raise ValueError("a key must be printable ASCII, since it travels in an HTTP header")
     return SecretStr(text)
+
+
+def _comma_separated(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 Key = Annotated[SecretStr, AfterValidator(_fits_a_header)]
@@ -68,6 +72,11 @@ class Settings(SharedSettings):
 
     max_pixels: int = Field(default=260_000_000, gt=0)
     max_archive_bytes: int = Field(default=100 * GIBIBYTE, gt=0)
+
+    fetch_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_comma_separated)] = ()
+    fetch_timeout: float = Field(default=20, gt=0)
+    label_studio_url: HttpUrl | None = None
+    label_studio_token: Key | None = None
 
     path_prefix: str = Field(default="", pattern=r"^(/[A-Za-z0-9._~-]+)*$")
     log_format: Literal["text", "json"] = "text"

@@ -7,9 +7,18 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from saltag.api import problems
+from saltag.api import integrations, page, problems
 from saltag.api.middleware import EveryRequest
-from saltag.api.routes import answers, collections, examples, health, keys, labels, transfer
+from saltag.api.routes import (
+    answers,
+    collections,
+    examples,
+    health,
+    keys,
+    labels,
+    quality,
+    transfer,
+)
 from saltag.schemas import ProblemDocument
 from saltag.service.service import Service
 
@@ -19,9 +28,11 @@ _ROUTERS = (
     examples.router,
     labels.router,
     transfer.router,
+    quality.router,
     keys.router,
     health.router,
     health.metrics_router,
+    *integrations.ROUTERS,
 )
 
 _DESCRIPTION = """\
@@ -51,6 +62,7 @@ def create_app(service: Service) -> FastAPI:
     problems.handle_problems(app)
     for router in _ROUTERS:
         app.include_router(router)
+    page.add_to(app)
     _describe_keys_and_problems(app.openapi())
     return app
 

@@ -22,6 +22,10 @@ Strictness = Annotated[
     float | None,
     typer.Option(min=0, max=1, help="From 0 (always name a label) to 1 (say unknown most often)."),
 ]
+ReviewLimit = Annotated[
+    int | None,
+    typer.Option(min=0, help="Keep up to this many unknown or unsure live pictures for review."),
+]
 _HEADINGS = ["Collection", "Pipeline", "Examples", "Labels", "Negatives", "Waiting", "Strictness"]
 
 
@@ -52,23 +56,33 @@ def list_collections(as_json: JsonOption = False) -> None:
 
 @app.command()
 def create(
-    name: str, pipeline: Pipeline = None, strictness: Strictness = None, as_json: JsonOption = False
+    name: str,
+    pipeline: Pipeline = None,
+    strictness: Strictness = None,
+    review_limit: ReviewLimit = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Make an empty collection. `saltag learn` also makes one if need be."""
     with Client() as client, progress_bar("Waiting for the server's model"):
-        info = client.collection(name).create(pipeline=pipeline, strictness=strictness)
+        info = client.collection(name).create(
+            pipeline=pipeline, strictness=strictness, review_limit=review_limit
+        )
     show(info, as_json, _HEADINGS, [_row(info)])
 
 
 @app.command("set")
 def change(
-    name: str, pipeline: Pipeline = None, strictness: Strictness = None, as_json: JsonOption = False
+    name: str,
+    pipeline: Pipeline = None,
+    strictness: Strictness = None,
+    review_limit: ReviewLimit = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Change settings. A new pipeline takes over once all examples are recomputed."""
     with Client() as client:
         collection = client.collection(name)
         with progress_bar("Waiting for the server's model"):
-            collection.change(pipeline=pipeline, strictness=strictness)
+            collection.change(pipeline=pipeline, strictness=strictness, review_limit=review_limit)
         info = wait_with_progress(collection)
     show(info, as_json, _HEADINGS, [_row(info)])
 

@@ -63,6 +63,8 @@ def _show_address(settings: Settings, url: str, key: "AdminKey") -> None:
     lines = [f"  API docs   {url}/docs"]
     if _may_show(key):
         lines.append(f"  Admin key  {key.value}")
+        # A browser keeps the part after # to itself, so the key reaches no log on the way.
+        lines.append(f"  Sign in    {url}/#key={key.value}")
     if key.source == "environment":
         lines.append("  Admin key  as set in SALTAG_ADMIN_KEY")
     else:

@@ -81,43 +81,65 @@ class CollectionRoutes:
 
     @route
     def classify(
-        self, picture: Picture, *, neighbors: int = 5, strictness: float | None = None
+        self,
+        picture: Picture,
+        *,
+        neighbors: int | None = None,
+        candidates: int | None = None,
+        strictness: float | None = None,
     ) -> Call[Classification]:
         """One label with its evidence; the `label` is None if the picture is unknown."""
         return Call(
             "POST",
             f"{self._query}/classify",
             Classification.model_validate_json,
-            {"neighbors": neighbors, "strictness": strictness},
+            {"neighbors": neighbors, "candidates": candidates, "strictness": strictness},
             upload=Upload.of(picture),
         )
 
     @route
     def annotate(
-        self, picture: Picture, *, top: int | None = None, strictness: float | None = None
+        self,
+        picture: Picture,
+        *,
+        top: int | None = None,
+        objects: bool = True,
+        strictness: float | None = None,
     ) -> Call[Annotation]:
         """The tags that apply (or the `top` likeliest), and the objects."""
         return Call(
             "POST",
             f"{self._query}/annotate",
             Annotation.model_validate_json,
-            {"top": top, "strictness": strictness},
+            {"top": top, "objects": objects, "strictness": strictness},
             upload=Upload.of(picture),
         )
 
     @route
     def create(
-        self, *, pipeline: str | None = None, strictness: float | None = None
+        self,
+        *,
+        pipeline: str | None = None,
+        strictness: float | None = None,
+        review_limit: int | None = None,
     ) -> Call[CollectionInfo]:
         """Needed only to choose settings: adding an example also makes the collection."""
-        return self._settings("PUT", pipeline=pipeline, strictness=strictness)
+        return self._settings(
+            "PUT", pipeline=pipeline, strictness=strictness, review_limit=review_limit
+        )
 
     @route
     def change(
-        self, *, pipeline: str | None = None, strictness: float | None = None
+        self,
+        *,
+        pipeline: str | None = None,
+        strictness: float | None = None,
+        review_limit: int | None = None,
     ) -> Call[CollectionInfo]:
         """A new pipeline takes over later; see `wait_until_settled`."""
-        return self._settings("PATCH", pipeline=pipeline, strictness=strictness)
+        return self._settings(
+            "PATCH", pipeline=pipeline, strictness=strictness, review_limit=review_limit
+        )
 
     @route
     def info(self) -> Call[CollectionInfo]:

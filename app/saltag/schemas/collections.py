@@ -13,6 +13,14 @@ class CollectionSettings(Input):
 
     pipeline: PlainText | None = Field(default=None, examples=["dinov2"])
     strictness: Strictness | None = Field(default=None, examples=[0.5])
+    review_limit: int | None = Field(
+        default=None,
+        ge=0,
+        le=100_000,
+        description="Keep live pictures that were unknown or unsure for review, while fewer than "
+        "this many wait. With 0, the default, a picture that is only asked about is never stored.",
+        examples=[0],
+    )
 
 
 class Recomputation(Output):
@@ -28,6 +36,7 @@ class CollectionInfo(Output):
     name: str = Field(examples=["pets"])
     pipeline: str = Field(examples=["dinov2"])
     strictness: float = Field(examples=[0.5])
+    review_limit: int = Field(examples=[0])
     examples: int = Field(description="Labelled, negative and waiting.", examples=[42])
     negatives: int = Field(examples=[2])
     waiting: int = Field(description="Examples that wait for review.", examples=[0])

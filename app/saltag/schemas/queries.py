@@ -16,6 +16,7 @@ from saltag.schemas.examples import MAX_PAGE_SIZE
 
 class ClassifyOptions(Input):
     neighbors: int = Field(default=5, ge=0, le=100, description="How many examples to show.")
+    candidates: int = Field(default=10, ge=1, le=1000, description="How many labels to rank.")
     strictness: Strictness | None = None
 
 
@@ -23,6 +24,7 @@ class AnnotateOptions(Input):
     top: int | None = Field(
         default=None, ge=1, le=1000, description="Give this many tags, whatever their confidence."
     )
+    objects: bool = Field(default=True, description="False gives only the tags, and is faster.")
     strictness: Strictness | None = None
 
 

@@ -59,6 +59,22 @@ class Adding:
             except _Overtaken:
                 continue
 
+    def keep_for_review(
+        self, asked: Collection, data: bytes, pipeline: Pipeline, picture: jobs.Description
+    ) -> None:
+        """Store a live picture that is already described, if the review queue has room."""
+        new, new_id = NewExample(data, Teaching("review", [])), example_id(data)
+        # A first look without the lock, since a busy collection's queue is mostly full.
+        with self._parts.reading(asked.name) as (connection, collection):
+            if not _has_room(connection, collection):
+                return
+        with self._parts.writing(asked.name) as (connection, collection):
+            is_same = (collection.id, collection.recipe) == (asked.id, asked.recipe)
+            is_new = examples.find(connection, collection, new_id) is None
+            if is_same and is_new and _has_room(connection, collection):
+                _insert(connection, collection, new, new_id, pipeline, picture)
+                collections.log_change(connection, collection)
+
     def _look(self, name: str, data: bytes) -> tuple[str, Pipeline, bool]:
         new_id = example_id(data)
         with self._parts.database.read() as connection:
@@ -96,6 +112,10 @@ class Adding:
         return AddedExample(
             id=new_id, labels=names, revision=revision, outcome=outcome, collection_created=created
         )
+
+
+def _has_room(connection: Connection, collection: Collection) -> bool:
+    return examples.count_waiting(connection, collection) < collection.review_limit
 
 
 def _insert(

@@ -1,10 +1,13 @@
 """Classifying, annotating and drawing saliency."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from saltag.learning.memory import Memory
+from saltag.errors import Problem
 from saltag.learning.types import Scored, Verdict
 from saltag.schemas import (
     AnnotateOptions,
@@ -16,6 +19,8 @@ from saltag.schemas import (
     SaliencyOptions,
     ScoredLabel,
 )
+from saltag.service.adding import Adding
+from saltag.service.live_index import LiveIndex
 from saltag.service.parts import Parts
 from saltag.service.workers import jobs
 from saltag.service.workers.pool import Ticket
@@ -23,65 +28,57 @@ from saltag.storage import examples
 from saltag.storage.collections import Collection
 from saltag.vision.saliency.registry import METHODS
 
-_CANDIDATES = 10
 _MAX_TAGS = 100
 _TAG_CUTOFF = 0.5
+_SURE = 0.7
 _DIGITS = 4
 
 
+@dataclass(frozen=True)
+class _Question:
+    """A described picture, and the index that is to answer it."""
+
+    collection: Collection
+    index: LiveIndex
+    data: bytes
+    picture: jobs.Description
+    outlines: list[jobs.Outline]
+    strictness: float
+    may_keep: bool
+
+
 class Answers:
-    def __init__(self, parts: Parts) -> None:
+    """With `may_keep` false, a picture is not stored even if its collection collects for review."""
+
+    def __init__(self, parts: Parts, adding: Adding) -> None:
         self._parts = parts
+        self._adding = adding
 
     async def classify(
-        self, name: str, data: bytes, options: ClassifyOptions, ticket: Ticket
+        self,
+        name: str,
+        data: bytes,
+        options: ClassifyOptions,
+        ticket: Ticket,
+        *,
+        may_keep: bool = True,
     ) -> Classification:
-        parts = self._parts
-        collection, index = await parts.indexes.open(name)
-        await parts.models.ensure(index.pipeline.models)
-        picture = await parts.pool.run(ticket, jobs.describe, index.pipeline.name, data)
-        strictness = collection.strictness if options.strictness is None else options.strictness
-
-        def judge() -> Classification:
-            with parts.metrics.timing("vote"):
-                verdict = index.memory.answer(
-                    picture.vector,
-                    neighbors=options.neighbors,
-                    strictness=strictness,
-                    top=_CANDIDATES,
-                )
-            return Classification(
-                **_best(verdict),
-                **self._summary(verdict, picture, collection),
-                candidates=_scored(verdict.candidates),
-                neighbors=self._evidence(verdict, collection),
-            )
-
-        return await asyncio.to_thread(judge)
+        question = await self._prepare(name, data, ticket, options.strictness, may_keep=may_keep)
+        return await asyncio.to_thread(self._classification, question, options)
 
     async def annotate(
-        self, name: str, data: bytes, options: AnnotateOptions, ticket: Ticket
+        self,
+        name: str,
+        data: bytes,
+        options: AnnotateOptions,
+        ticket: Ticket,
+        *,
+        may_keep: bool = True,
     ) -> Annotation:
-        parts = self._parts
-        collection, index = await parts.indexes.open(name)
-        pipeline = index.pipeline
-        await parts.models.ensure((*pipeline.models, *pipeline.object_models))
-        picture, outlines = await parts.pool.run(ticket, jobs.analyse, pipeline.name, data)
-        strictness = collection.strictness if options.strictness is None else options.strictness
-
-        def judge() -> Annotation:
-            with parts.metrics.timing("vote"):
-                verdict = index.memory.answer(
-                    picture.vector, neighbors=0, strictness=strictness, top=options.top or _MAX_TAGS
-                )
-                objects = _label_objects(index.memory, outlines, strictness)
-            return Annotation(
-                **self._summary(verdict, picture, collection),
-                tags=_scored(verdict.tags if options.top else _tags_that_apply(verdict)),
-                objects=objects,
-            )
-
-        return await asyncio.to_thread(judge)
+        question = await self._prepare(
+            name, data, ticket, options.strictness, may_keep=may_keep, objects=options.objects
+        )
+        return await asyncio.to_thread(self._annotation, question, options)
 
     async def draw_saliency(self, data: bytes, options: SaliencyOptions, ticket: Ticket) -> bytes:
         await self._parts.models.ensure(METHODS[options.method].models)
@@ -89,17 +86,64 @@ class Answers:
             ticket, jobs.draw_saliency, options.method, options.output, data
         )
 
-    def _summary(
-        self, verdict: Verdict, picture: jobs.Description, collection: Collection
-    ) -> dict[str, Any]:
+    async def _prepare(
+        self,
+        name: str,
+        data: bytes,
+        ticket: Ticket,
+        strictness: float | None,
+        *,
+        may_keep: bool,
+        objects: bool = False,
+    ) -> _Question:
+        collection, index = await self._parts.indexes.open(name)
+        pipeline, run = index.pipeline, self._parts.pool.run
+        may_keep = may_keep and collection.review_limit > 0
+        await self._parts.models.ensure(pipeline.models)
+        if objects:
+            await self._parts.models.ensure(pipeline.object_models)
+            picture, outlines = await run(
+                ticket, jobs.analyse, pipeline.name, data, with_thumbnail=may_keep
+            )
+        else:
+            picture = await run(ticket, jobs.describe, pipeline.name, data, with_thumbnail=may_keep)
+            outlines = []
+        strictness = collection.strictness if strictness is None else strictness
+        return _Question(collection, index, data, picture, outlines, strictness, may_keep)
+
+    def _classification(self, question: _Question, options: ClassifyOptions) -> Classification:
+        verdict = self._judge(question, neighbors=options.neighbors, top=options.candidates)
+        return Classification(
+            **_best(verdict),
+            **_summary(question, verdict),
+            candidates=_scored(verdict.candidates),
+            neighbors=self._evidence(verdict, question.collection),
+        )
+
+    def _annotation(self, question: _Question, options: AnnotateOptions) -> Annotation:
+        verdict = self._judge(question, neighbors=0, top=options.top or _MAX_TAGS)
+        return Annotation(
+            **_summary(question, verdict),
+            tags=_scored(verdict.tags if options.top else _tags_that_apply(verdict)),
+            objects=_label_objects(question),
+        )
+
+    def _judge(self, question: _Question, *, neighbors: int, top: int) -> Verdict:
+        with self._parts.metrics.timing("vote"):
+            verdict = question.index.memory.answer(
+                question.picture.vector,
+                neighbors=neighbors,
+                strictness=question.strictness,
+                top=top,
+            )
         self._parts.metrics.answers.labels(verdict.unknown_reason or "known").inc()
-        return {
-            "unknown": verdict.unknown_reason is not None,
-            "unknown_reason": verdict.unknown_reason,
-            "familiarity": round(verdict.familiarity, _DIGITS),
-            "image": picture.size,
-            "revision": collection.revision,
-        }
+        if question.may_keep and _is_worth_reviewing(verdict):
+            # A full disk or a deleted collection must not cost the caller its answer.
+            with suppress(Problem):
+                self._adding.keep_for_review(
+                    question.collection, question.data, question.index.pipeline, question.picture
+                )
+        return verdict
 
     def _evidence(self, verdict: Verdict, collection: Collection) -> list[Neighbor]:
         if not verdict.neighbors:
@@ -115,6 +159,16 @@ class Answers:
             )
             for neighbor in verdict.neighbors
         ]
+
+
+def _summary(question: _Question, verdict: Verdict) -> dict[str, Any]:
+    return {
+        "unknown": verdict.unknown_reason is not None,
+        "unknown_reason": verdict.unknown_reason,
+        "familiarity": round(verdict.familiarity, _DIGITS),
+        "image": question.picture.size,
+        "revision": question.collection.revision,
+    }
 
 
 def _best(verdict: Verdict) -> dict[str, Any]:
@@ -137,14 +191,16 @@ def _tags_that_apply(verdict: Verdict) -> list[Scored]:
     return [tag for tag in verdict.tags if tag.confidence >= _TAG_CUTOFF] or verdict.tags[:1]
 
 
-def _label_objects(
-    memory: Memory, outlines: Sequence[jobs.Outline], strictness: float
-) -> list[FoundObject]:
+def _label_objects(question: _Question) -> list[FoundObject]:
+    answer = partial(question.index.memory.answer, neighbors=0, strictness=question.strictness)
     return [
-        FoundObject(
-            **_best(memory.answer(outline.vector, neighbors=0, strictness=strictness, top=1)),
-            box=outline.box,
-            polygon=outline.polygon,
-        )
-        for outline in outlines
+        FoundObject(**_best(answer(outline.vector)), box=outline.box, polygon=outline.polygon)
+        for outline in question.outlines
     ]
+
+
+def _is_worth_reviewing(verdict: Verdict) -> bool:
+    if verdict.unknown_reason:
+        return verdict.unknown_reason == "unfamiliar"
+    # Where pictures have several tags, no one of them is sure to be "the" label.
+    return max(verdict.candidates[0].confidence, verdict.tags[0].confidence) < _SURE

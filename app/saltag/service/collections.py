@@ -92,6 +92,7 @@ class Collections:
             name=collection.name,
             pipeline=collection.pipeline,
             strictness=collection.strictness,
+            review_limit=collection.review_limit,
             examples=total,
             negatives=counts["negative"],
             waiting=counts["review"],

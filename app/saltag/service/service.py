@@ -51,9 +51,9 @@ class Service:
         self.metrics = parts.metrics
         self.pool = parts.pool
         self.keys = Keys(parts.database, admin_key)
-        self.answers = Answers(parts)
         self.collections = Collections(parts, recomputer)
         self.adding = Adding(parts)
+        self.answers = Answers(parts, self.adding)
         self.examples = Examples(parts)
         self.labels = Labels(parts)
         self.batches = Batches(parts)

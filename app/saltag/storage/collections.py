@@ -20,6 +20,7 @@ class Collection:
     recipe: str
     next_pipeline: str | None
     strictness: float
+    review_limit: int
     revision: int
     created_at: datetime
 

@@ -132,6 +132,13 @@ def count_by_state(connection: Connection, collection: Collection) -> Counter[Ex
     return Counter(dict(rows.tuples().all()))
 
 
+def count_waiting(connection: Connection, collection: Collection) -> int:
+    query = select(func.count()).where(
+        examples.c.collection_id == collection.id, examples.c.state == "review"
+    )
+    return connection.execute(query).scalar_one()
+
+
 def add(
     connection: Connection,
     collection: Collection,

@@ -68,6 +68,7 @@ collections = Table(
     Column("recipe", Text, nullable=False),
     Column("next_pipeline", Text),
     Column("strictness", Double, nullable=False),
+    Column("review_limit", Integer, nullable=False, default=0),
     Column("revision", BigInteger, nullable=False),
     _created_at(),
 )

@@ -24,7 +24,7 @@ class Description:
     vector: Vector
     size: ImageSize
     media_type: str
-    thumbnail: bytes = b""
+    thumbnail: bytes
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,16 @@ def describe(
     picture = bench.decode(data, PIPELINES[pipeline].min_side, stored=stored)
     with bench.stage("describe"):
         vector = PIPELINES[pipeline].describe(picture.pixels, bench.networks)
-    small = thumbnail(picture.pixels) if with_thumbnail else b""
-    return Description(vector, _size(picture), picture.media_type, small)
+    return _description(picture, vector, with_thumbnail)
 
 
-def analyse(bench: Workbench, pipeline: str, data: bytes) -> tuple[Description, list[Outline]]:
+def analyse(
+    bench: Workbench, pipeline: str, data: bytes, *, with_thumbnail: bool
+) -> tuple[Description, list[Outline]]:
     picture = bench.decode(data, PIPELINES[pipeline].min_side * _DETAIL_FOR_OBJECTS)
     with bench.stage("analyse"):
         analysis = PIPELINES[pipeline].analyse(picture.pixels, bench.networks)
-    whole = Description(analysis.vector, _size(picture), picture.media_type)
+    whole = _description(picture, analysis.vector, with_thumbnail)
     return whole, [_outline(region, vector, picture) for region, vector in analysis.objects]
 
 
@@ -78,8 +79,10 @@ def draw_saliency(bench: Workbench, method: str, output: SaliencyOutput, data: b
         return render(data, saliency, picture, output)
 
 
-def _size(picture: Picture) -> ImageSize:
-    return ImageSize(width=picture.width, height=picture.height)
+def _description(picture: Picture, vector: Vector, with_thumbnail: bool) -> Description:
+    size = ImageSize(width=picture.width, height=picture.height)
+    small = thumbnail(picture.pixels) if with_thumbnail else b""
+    return Description(vector, size, picture.media_type, small)
 
 
 def _outline(region: Region, vector: Vector, picture: Picture) -> Outline:

@@ -1,0 +1,5 @@
+"""Adapters for other tools' protocols."""
+
+from fastapi import APIRouter
+
+ROUTERS: tuple[APIRouter, ...] = ()

@@ -1,0 +1,6 @@
+"""Serves the web page."""
+
+from fastapi import FastAPI
+
+
+def add_to(app: FastAPI) -> None: ...

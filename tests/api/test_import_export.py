@@ -1,0 +1,130 @@
+import json
+
+import pytest
+
+from saltag.errors import NothingLearned
+from saltag.schemas import ImportOptions
+from tests.support.photos import folder_of, labelled_files, photo, teach, zipped
+
+
+@pytest.fixture(params=["zip sent whole", "folder sent by the SDK"])
+def bring(request, tmp_path_factory):
+    """The server's import and the SDK's must agree."""
+    if request.param == "zip sent whole":
+        return lambda into, files, **how: into.import_archive(zipped(files), ImportOptions(**how))
+    return lambda into, files, **how: into.learn(
+        folder_of(tmp_path_factory.mktemp("pictures"), files), ImportOptions(**how)
+    )
+
+
+def contents(collection):
+    return sorted((e.id, e.state, e.labels, e.refs) for e in collection.examples())
+
+
+def test_bad_files_are_listed_and_stop_nothing(collection, bring):
+    files = labelled_files("cat", "coffee") | {
+        "cat/cut.jpg": photo("cat", 7)[:1500],
+        "cat/.DS_Store": b"litter",
+        "walls/0.jpg": photo("brick"),
+    }
+    report = bring(collection, files, negatives=["walls"])
+
+    assert (report.added, [left.file for left in report.skipped]) == (5, ["cat/cut.jpg"])
+    info = collection.info()
+    assert (info.labels, info.negatives) == ({"cat": 2, "coffee": 2}, 1)
+    assert [e.batch for e in collection.examples(ref="coffee/1.jpg")] == [report.batch]
+
+
+def test_conflicts_are_left_alone_unless_replaced_and_an_undo_restores_all(collection, bring):
+    teach(collection, "cat")
+    before = contents(collection)
+    files = {
+        "tiger/0.jpg": photo("cat", 0),
+        "cat/moved.jpg": photo("cat", 1),
+        "coffee/0.jpg": photo("coffee"),
+    }
+
+    first = bring(collection, files)
+    assert (first.added, first.duplicates, first.conflicts) == (1, 1, 1)
+    assert [left.file for left in first.conflicting] == ["tiger/0.jpg"]
+    second = bring(collection, files, replace=True)
+    assert (second.added, second.duplicates, second.relabelled) == (0, 2, 1)
+    assert collection.info().labels == {"cat": 1, "coffee": 1, "tiger": 1}
+    listed = [(item.batch, item.added, item.relabelled) for item in collection.batches().items]
+    assert listed == [(second.batch, 0, 1), (first.batch, 1, 0)]
+
+    assert collection.undo(second.batch).deleted == 0
+    assert collection.undo(first.batch).deleted == 1
+    assert contents(collection) == before
+
+
+def test_an_undo_respects_what_was_done_since(collection):
+    ids = teach(collection, "cat")["cat"]
+    collection.add(photo("cat", 2), "cat")
+    for number in (0, 1):
+        collection.add(photo("cat", number), "tiger", batch="wrong", replace=True)
+    collection.relabel(ids[0], "lynx")
+    collection.rename_label("cat", "Felis")
+    collection.undo("wrong")
+    assert [collection.example(i).labels for i in ids] == [["lynx"], ["Felis"]]
+
+
+def test_an_import_that_learned_nothing_is_an_error(collection, bring):
+    with pytest.raises(NothingLearned) as refusal:
+        bring(collection, {"cat/a.jpg": b"not a picture", "cat/b.jpg": b""})
+    assert len(refusal.value.members["skipped"]) == 2
+
+
+def test_resuming_sends_only_what_is_missing(sqlite_server, tmp_path):
+    collection = sqlite_server.new_collection()
+    teach(collection, "cat", each=3)
+    already = 'saltag_request_seconds_count{operation="add_example",status="200"}'
+    before = sqlite_server.metric(already)
+    report = collection.learn(folder_of(tmp_path, labelled_files("cat", "coffee", each=3)))
+    assert (report.added, report.duplicates) == (3, 3)
+    assert sqlite_server.metric(already) == before
+
+
+def test_progress_comes_as_lines_and_the_last_one_is_the_outcome(sqlite_server):
+    def lines(files):
+        response = sqlite_server.http.post(
+            f"/v1/admin/collections/{sqlite_server.new_collection().name}/import",
+            files={"archive": zipped(files)},
+            headers={"Accept": "application/x-ndjson"},
+        )
+        return [json.loads(line) for line in response.text.splitlines()]
+
+    *progress, report = lines(labelled_files("cat", each=3))
+    assert (progress[-1], report["added"]) == ({"done": 3, "total": 3}, 3)
+    assert lines({"cat/a.jpg": b"?"})[-1]["code"] == "nothing_learned"
+
+
+@pytest.mark.parametrize("restore", ["import_archive", "learn"])
+def test_an_export_gives_the_same_answers_elsewhere(sqlite_server, collection, tmp_path, restore):
+    source = sqlite_server.new_collection()
+    source.create(strictness=0.3)
+    for number, label in enumerate(["../x", "a/b", "=1+1", "<b>"]):
+        source.add(photo("cat", number), [label, "Cat"], refs=[f"sku,{number}", "=A1"])
+    teach(source, "coffee")
+    source.add(photo("brick"), negative=True)
+    source.add(photo("rocket"), review=True)
+    source.declare_label("lynx", "a wild cat")
+    source.export(tmp_path / "export.zip")
+
+    assert getattr(collection, restore)(tmp_path / "export.zip").added == 8
+
+    assert contents(collection) == contents(source)
+    assert collection.labels() == source.labels()
+    assert collection.wait_until_settled().strictness == source.wait_until_settled().strictness
+    for subject in ("cat", "brick", "astronaut"):
+        here, there = (each.classify(photo(subject, 9)) for each in (source, collection))
+        assert here.model_dump(exclude={"revision"}) == there.model_dump(exclude={"revision"})
+
+
+def test_an_export_of_labels_alone_is_restored(sqlite_server, tmp_path):
+    source, copy = sqlite_server.new_collection(), sqlite_server.new_collection()
+    source.create(pipeline="lps")
+    source.declare_label("lynx")
+    source.export(tmp_path / "export.zip")
+    copy.import_archive(tmp_path / "export.zip")
+    assert (copy.info().pipeline, copy.info().labels) == ("lps", {"lynx": 0})

@@ -1,0 +1,64 @@
+"""Photographs for tests of the whole service: crops of those that scikit-image ships."""
+
+import io
+import random
+import zipfile
+from functools import cache
+
+from PIL import Image
+from skimage import data
+
+SUBJECTS = {
+    "cat": data.chelsea,
+    "coffee": data.coffee,
+    "astronaut": data.astronaut,
+    "rocket": data.rocket,
+    "brick": data.brick,
+}
+
+
+@cache
+def photo(subject, number=0):
+    """A JPEG; each `number` gives other bytes."""
+    whole = Image.fromarray(SUBJECTS[subject]()).convert("RGB")
+    chance = random.Random(number)
+    left, top, right, bottom = (chance.uniform(0, 0.18) for _ in range(4))
+    width, height = whole.size
+    box = (left * width, top * height, (1 - right) * width, (1 - bottom) * height)
+    return encoded(whole.resize((240, 180), box=box), "JPEG", comment=str(number))
+
+
+def encoded(image, image_format, **options):
+    stream = io.BytesIO()
+    image.save(stream, image_format, **options)
+    return stream.getvalue()
+
+
+def teach(collection, *subjects, each=2):
+    """Returns the examples' ids, by subject."""
+    return {
+        subject: [
+            collection.add(photo(subject, n), subject, refs=f"{subject}/{n}.jpg").id
+            for n in range(each)
+        ]
+        for subject in subjects
+    }
+
+
+def labelled_files(*subjects, each=2):
+    return {f"{subject}/{n}.jpg": photo(subject, n) for subject in subjects for n in range(each)}
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def folder_of(path, files):
+    for name, content in files.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_bytes(content)
+    return path

@@ -1,0 +1,64 @@
+"""A throwaway Postgres server, made from whichever programs this machine has."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import psycopg
+
+
+def find_programs():
+    """The folder of `initdb` and `pg_ctl`, or None. Debian keeps it off the PATH."""
+    on_path = shutil.which("initdb")
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [on_path]
+    return Path(found[-1]).parent if found[-1] else None
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Postgres:
+    def __init__(self, programs):
+        self._programs = programs
+        self._folder = Path(tempfile.mkdtemp(prefix="saltag-postgres-"))
+        self._port = free_port()
+        # Postgres refuses to run as root.
+        self._user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run("initdb", "-U", "saltag", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+
+    def start(self):
+        options = f"-p {self._port} -c listen_addresses=127.0.0.1 -c unix_socket_directories="
+        self._run("pg_ctl", "start", "-w", "-o", options, "-l", self._folder / "log")
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "-w", "-m", "immediate")
+
+    def remove(self):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def new_database(self):
+        name = f"test_{uuid.uuid4().hex}"
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def _url(self, database):
+        return f"postgresql://saltag@127.0.0.1:{self._port}/{database}"
+
+    def _run(self, program, *arguments):
+        subprocess.run(
+            [self._programs / program, "-D", self._folder / "data", *arguments],
+            user=self._user,
+            cwd=self._folder,
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
