@@ -56,8 +56,9 @@ def test_a_picture_that_really_is_grey_is_not_taken_for_a_cut_one(size, progress
         b"\xff\xed\x00\x16Photoshop 3.0\x008BIM\x04\x04",
         b"\xff\xfe\x00\x02stray bytes\xff\xff",
         (b"\xff\xe1\xff\xff" + b"\xff\xda\xff" * 21844 + b"\0") * 40,
+        b"\xff\xe1\x00\x08Exif\0\0" + saved(scene(16, 16), "JPEG"),
     ],
-    ids=["jfif", "adobe", "empty profile", "bad profile", "photoshop", "stray", "bulky"],
+    ids=["jfif", "adobe", "empty profile", "bad profile", "photoshop", "stray", "bulky", "spilt"],
 )
 def test_bad_metadata_does_not_change_the_pixels(inserted):
     data = KINDS["baseline"]

@@ -12,7 +12,8 @@ from saltag.errors import DamagedPicture
 from saltag.vision.decode.frame import Frame, Request, Size, whole_frame
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
-_SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
+_SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xd8\xda-\xfe])(..)", re.DOTALL)
+_START_OF_IMAGE = 0xD8
 _START_OF_SCAN = 0xDA
 _FIRST_METADATA_MARKER = 0xE0
 _EXIF_MARKER = 0xE1
@@ -63,6 +64,10 @@ def _take_apart(data: bytes) -> _Parts:
         if marker == _START_OF_SCAN:
             profile = b"".join(piece[2:] for piece in sorted(profile_pieces))
             return _Parts(b"".join([*kept, view[segment.start() :]]), exif, profile or None)
+        if marker == _START_OF_IMAGE:
+            # EXIF that understates its length lays its thumbnail bare, which is not the picture.
+            end = data.index(_END, segment.start()) + len(_END)
+            continue
         end = segment.start(2) + max(2, int.from_bytes(segment[2]))
         body = data[segment.end() : end]
         if marker < _FIRST_METADATA_MARKER or _COLOUR_SPACE_SEGMENT.match(body):
