@@ -1,0 +1,149 @@
+"""How good a collection is, which labels are probably wrong, and what to label next.
+
+Shares and confidences run from 0 to 1.
+"""
+
+from typing import Literal
+
+from pydantic import Field
+
+from saltag.schemas.answers import ScoredLabel
+from saltag.schemas.base import Input, Output
+from saltag.schemas.examples import MAX_PAGE_SIZE
+
+
+class Share(Output):
+    """A measured share and its 95% interval."""
+
+    value: float = Field(examples=[0.94])
+    low: float = Field(examples=[0.91])
+    high: float = Field(examples=[0.96])
+
+
+class LabelQuality(Output):
+    label: str = Field(examples=["lynx"])
+    examples: int = Field(description="Stored with this label.", examples=[12])
+    tested: int = Field(description="Pictures of it that were judged.", examples=[12])
+    precision: float | None = Field(description="Null if it was never the answer.")
+    recall: Share | None = Field(description="Null if none of its pictures could be judged.")
+
+
+class ConfusionMatrix(Output):
+    """At most 24 labels: the most confused. The last row and column pool any others."""
+
+    labels: list[str] = Field(examples=[["cat", "lynx"]])
+    others: bool = Field(description="Whether there is such a last row and column.")
+    counts: list[list[int]] = Field(
+        description="A row for each true label, a column for each answer.",
+        examples=[[[17, 1], [3, 9]]],
+    )
+
+
+class ConfusedPair(Output):
+    label: str = Field(description="The true label.", examples=["lynx"])
+    mistaken_for: str = Field(examples=["cat"])
+    count: int = Field(examples=[3])
+    pictures: list[str] = Field(
+        description="A few of the mistaken pictures: example ids, or a test set's file names."
+    )
+    look_alikes: list[str] = Field(description="Ids of the `mistaken_for` examples nearest them.")
+
+
+class CalibrationBin(Output):
+    low: float = Field(examples=[0.9])
+    high: float = Field(examples=[1.0])
+    count: int = Field(examples=[31])
+    confidence: float = Field(description="The mean confidence claimed.", examples=[0.97])
+    accuracy: float = Field(description="The share that was right.", examples=[0.96])
+
+
+class CalibrationReport(Output):
+    error: float = Field(description="Expected calibration error.", examples=[0.03])
+    bins: list[CalibrationBin] = Field(description="Ten of equal width, less the empty ones.")
+
+
+class CoveragePoint(Output):
+    """What you get by accepting only the answers that are at least this confident."""
+
+    confidence: float = Field(examples=[0.8])
+    answered: float = Field(examples=[0.85])
+    accuracy: float = Field(examples=[0.99])
+
+
+class TagQuality(Output):
+    """Of the tags that `annotate` gives, averaged over the labels."""
+
+    precision: float = Field(examples=[0.52])
+    recall: float = Field(examples=[0.41])
+    f1: float = Field(examples=[0.46])
+
+
+class Rejection(Output):
+    """Pictures whose right answer is unknown."""
+
+    tested: int = Field(examples=[20])
+    rejected: Share = Field(description="The share that was answered unknown.")
+
+
+class Evaluation(Output):
+    collection: str = Field(examples=["pets"])
+    pipeline: str = Field(examples=["dinov2"])
+    revision: int = Field(examples=[42])
+    source: Literal["examples", "test_set"]
+    tested: int = Field(description="Labelled pictures that were judged.", examples=[40])
+    accuracy: Share | None = Field(
+        description="How often the first candidate is a true label, unknown or not. "
+        "Null when the pictures are too few or too alike to tell; `notes` says which."
+    )
+    answered: float | None = Field(description="The share that was not answered unknown.")
+    accuracy_when_answered: float | None
+    labels: list[LabelQuality] = Field(description="Worst recall first, the untested last.")
+    confusion: ConfusionMatrix
+    confused: list[ConfusedPair] = Field(description="The commonest mistakes, at most ten.")
+    calibration: CalibrationReport | None
+    coverage: list[CoveragePoint] = Field(description="By rising share answered.")
+    tags: TagQuality | None = Field(description="Only where pictures have several labels.")
+    negatives: Rejection | None = Field(description="Only where there are negative pictures.")
+    unlearned: Rejection | None = Field(
+        description="A test set's pictures of labels that the collection lacks."
+    )
+    notes: list[str] = Field(description="What was left out, and what limits these figures.")
+    advice: list[str] = Field(description="What to do next, most useful first.")
+
+
+class Paging(Input):
+    cursor: str | None = Field(default=None, pattern=r"^[0-9]{1,18}$")
+    limit: int = Field(default=100, ge=1, le=MAX_PAGE_SIZE)
+
+
+class AuditItem(Output):
+    id: str
+    labels: list[str] = Field(description="Empty for a negative example.", examples=[["cat"]])
+    suggested: str | None = Field(description="Null suggests a negative.", examples=["lynx"])
+    reason: Literal["disagreement", "duplicate"] = Field(
+        description="The other examples vote otherwise, or a near-duplicate has other labels."
+    )
+    suspicion: float = Field(description="What the list is sorted by.", examples=[0.93])
+    duplicate_of: str | None = Field(description="The id of that near-duplicate.")
+    candidates: list[ScoredLabel] = Field(description="As the other examples see it; up to five.")
+    refs: list[str] = Field(examples=[["cat/17.jpg"]])
+
+
+class AuditPage(Output):
+    items: list[AuditItem] = Field(description="The likeliest mistake first.")
+    next: str | None = Field(description="Pass it as `cursor` for the next page.")
+    total: int = Field(description="On all pages.", examples=[7])
+    notes: list[str] = Field(description="Says so if only a sample was checked.")
+
+
+class ReviewItem(Output):
+    id: str
+    suggested: str | None = Field(description="Null if the answer is unknown.", examples=["lynx"])
+    candidates: list[ScoredLabel] = Field(description="Up to five, even if unknown.")
+    refs: list[str] = Field(examples=[["inbox/0042.jpg"]])
+
+
+class ReviewPage(Output):
+    items: list[ReviewItem] = Field(description="The most useful to label first.")
+    next: str | None = Field(description="Pass it as `cursor` for the next page.")
+    total: int = Field(description="Pictures that wait.", examples=[120])
