@@ -8,34 +8,46 @@ from saltag.pipelines.objects import describe_objects
 from saltag.vision.colour import HISTOGRAM_LENGTH, colour_histogram
 from saltag.vision.networks.dinov2 import DINOV2, WIDTH, Tokens, embed
 from saltag.vision.networks.runtime import Networks
-from saltag.vision.saliency.tokens import patch_saliency, refine
+from saltag.vision.pooling import focus, rarity, unit, weighted_mean
+from saltag.vision.saliency.probe import object_log_odds
+from saltag.vision.saliency.tokens import saliency_from_tokens
 from saltag.vision.types import Pixels, Vector
+
+_PATCH_WEIGHT = 0.8
+# The background's colours still count a little: they tell a beach from a mountain.
+_BACKGROUND_COLOURS = 0.1
 
 
 def describe(pixels: Pixels, networks: Networks) -> Vector:
-    return _vector(embed(pixels, networks), pixels)
+    return _join(blocks(pixels, embed(pixels, networks)))
 
 
 def analyse(pixels: Pixels, networks: Networks) -> Analysis:
     tokens = embed(pixels, networks)
-    saliency = refine(patch_saliency(tokens.patches), pixels)
-    return Analysis(_vector(tokens, pixels), describe_objects(pixels, saliency, describe, networks))
+    saliency = saliency_from_tokens(pixels, tokens)
+    objects = describe_objects(pixels, saliency, describe, networks)
+    return Analysis(_join(blocks(pixels, tokens)), objects)
 
 
-def _vector(tokens: Tokens, pixels: Pixels) -> Vector:
-    salient = np.tensordot(patch_saliency(tokens.patches) + 0.01, tokens.patches)
-    blocks = [_unit(tokens.class_token), 0.6 * _unit(salient), 0.4 * colour_histogram(pixels)]
-    return _unit(np.concatenate(blocks))
+def blocks(pixels: Pixels, tokens: Tokens) -> dict[str, Vector]:
+    """The parts of the vector, each at its weight."""
+    on_object = focus(object_log_odds(tokens))
+    return {
+        "class token": unit(tokens.class_token),
+        "salient patches": _PATCH_WEIGHT * weighted_mean(tokens.patches, on_object),
+        "rare patches": _PATCH_WEIGHT * weighted_mean(tokens.patches, rarity(tokens.patches)),
+        "salient colours": colour_histogram(pixels, on_object + _BACKGROUND_COLOURS),
+    }
 
 
-def _unit(vector: Vector) -> Vector:
-    return np.asarray(vector / np.linalg.norm(vector), np.float32)
+def _join(parts: dict[str, Vector]) -> Vector:
+    return unit(np.concatenate(list(parts.values())))
 
 
 PIPELINE = Pipeline(
     name="dinov2",
     version=1,
-    dimensions=2 * WIDTH + HISTOGRAM_LENGTH,
+    dimensions=3 * WIDTH + HISTOGRAM_LENGTH,
     stored_as=np.float16,
     min_side=224,
     describe=describe,

@@ -1,18 +1,26 @@
-"""Which colours a picture holds, wherever they are."""
+"""Which colours a picture holds."""
+
+import math
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from saltag.vision.types import Pixels, Vector
 
-_BINS = (12, 4, 3)
-HISTOGRAM_LENGTH = 12 * 4 * 3
-_SAMPLES_PER_SIDE = 96
+_HUES, _SATURATIONS, _VALUES = _BINS = 24, 5, 3
+HISTOGRAM_LENGTH = math.prod(_BINS)
+_SAMPLES = (64, 64)
 
 
-def colour_histogram(pixels: Pixels) -> Vector:
-    """Square roots of the shares of 12 hues by 4 saturations by 3 values: a unit vector."""
-    size = (_SAMPLES_PER_SIDE, _SAMPLES_PER_SIDE)
-    hsv = cv2.cvtColor(cv2.resize(pixels, size), cv2.COLOR_RGB2HSV)
-    counts = cv2.calcHist([hsv], [0, 1, 2], None, _BINS, [0, 180, 0, 256, 0, 256]).ravel()
-    return np.sqrt(counts / counts.sum(), dtype=np.float32)
+def colour_histogram(pixels: Pixels, weights: NDArray[np.float32]) -> Vector:
+    """A unit vector: the square roots of the shares of 24 hues by 5 saturations by 3 values.
+
+    `weights` is a positive grid of any size, stretched over the picture. Under the square root,
+    the dot product of two histograms is their Bhattacharyya coefficient.
+    """
+    hsv = cv2.cvtColor(cv2.resize(pixels, _SAMPLES), cv2.COLOR_RGB2HSV_FULL).astype(np.int32)
+    hue, saturation, value = (hsv[..., axis] * bins >> 8 for axis, bins in enumerate(_BINS))
+    bins = (hue * _SATURATIONS + saturation) * _VALUES + value
+    counts = np.bincount(bins.ravel(), cv2.resize(weights, _SAMPLES).ravel(), HISTOGRAM_LENGTH)
+    return np.sqrt(counts / counts.sum()).astype(np.float32)

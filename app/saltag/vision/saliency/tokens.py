@@ -1,35 +1,39 @@
-"""Saliency by label propagation over DINOv2's patch tokens."""
+"""Saliency from DINOv2's tokens: a probe's labels, propagated among patches that look alike."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from saltag.vision.networks.dinov2 import embed
+from saltag.vision.networks.dinov2 import Tokens, embed
 from saltag.vision.networks.runtime import Networks
+from saltag.vision.pooling import affinities
+from saltag.vision.saliency.probe import object_log_odds
+from saltag.vision.saliency.refinement import refine, sigmoid
 from saltag.vision.types import Pixels, SaliencyMap
+
+_AFFINITY_SHARPNESS = 10.0
+_PROPAGATED_SHARE = 0.4
+# The probe is shy of things unlike those it was fitted on, so a picture's best patches are
+# pulled part of the way to the log-odds of a clear object, and the others move with them.
+_CLEAR_OBJECT, _PULL, _BEST_PATCHES = 4.0, 0.3, 4
+# A picture whose channels each span fewer levels than this shows nothing.
+_MIN_RANGE = 8
 
 
 def tokens_saliency(pixels: Pixels, networks: Networks) -> SaliencyMap:
-    """The map of a picture, from one pass of the network."""
-    return refine(patch_saliency(embed(pixels, networks).patches), pixels)
+    return saliency_from_tokens(pixels, embed(pixels, networks))
 
 
-def patch_saliency(patches: NDArray[np.float32]) -> SaliencyMap:
-    """One value a patch: how little of the border's label reaches it."""
-    rows, columns, width = patches.shape
-    tokens = patches.reshape(-1, width)
-    tokens = tokens / np.linalg.norm(tokens, axis=1, keepdims=True)
-    affinity = np.exp(10 * (tokens @ tokens.T - 1))
-    affinity /= affinity.sum(axis=1, keepdims=True)
-    border = np.pad(np.zeros((rows - 2, columns - 2), np.float32), 1, constant_values=1).ravel()
-    reached = border
-    for _ in range(20):
-        reached = 0.9 * affinity @ reached + 0.1 * border
-    saliency = (reached.max() - reached) / (np.ptp(reached) or 1)
-    return np.asarray(saliency.reshape(rows, columns), np.float32)
-
-
-def refine(coarse: SaliencyMap, pixels: Pixels) -> SaliencyMap:
-    if (pixels == pixels[0, 0]).all():
+def saliency_from_tokens(pixels: Pixels, tokens: Tokens) -> SaliencyMap:
+    """The map of a picture that has already been through the network."""
+    if all(np.ptp(pixels[..., channel]) < _MIN_RANGE for channel in range(3)):
         return np.zeros(pixels.shape[:2], np.float32)
-    return np.asarray(cv2.resize(coarse, pixels.shape[1::-1]), np.float32)
+    log_odds = _propagate(object_log_odds(tokens), tokens.patches)
+    best = np.sort(log_odds, axis=None)[-_BEST_PATCHES]
+    return refine(sigmoid(log_odds + _PULL * (_CLEAR_OBJECT - best)), pixels)
+
+
+def _propagate(labels: NDArray[np.float32], patches: NDArray[np.float32]) -> NDArray[np.float32]:
+    affinity = affinities(patches, _AFFINITY_SHARPNESS)
+    np.fill_diagonal(affinity, 0)
+    received = (affinity @ labels.ravel() / affinity.sum(axis=1)).reshape(labels.shape)
+    return np.asarray((1 - _PROPAGATED_SHARE) * labels + _PROPAGATED_SHARE * received, np.float32)

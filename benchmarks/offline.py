@@ -1,0 +1,47 @@
+"""Running the `dinov2` pipeline in a script's own process, with no service."""
+
+import argparse
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from saltag.learning.memory import Memory
+from saltag.learning.types import Example
+from saltag.pipelines.dinov2 import PIPELINE
+from saltag.settings import Settings
+from saltag.vision.decode import decode
+from saltag.vision.networks.dinov2 import DINOV2
+from saltag.vision.networks.runtime import Networks
+from saltag.vision.networks.store import ModelStore
+from saltag.vision.types import Pixels, Vector
+
+
+def arguments(description: str | None) -> tuple[Path, Networks]:
+    """The folder of image sets that the command line names, and DINOv2, prepared."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    data = parser.parse_args().data
+    model_dir = Settings().model_dir
+    ModelStore(model_dir).fetch(DINOV2)
+    return data, Networks(model_dir)
+
+
+def pictures(folder: Path) -> Iterator[tuple[str, Pixels]]:
+    """Each picture in the folder's subfolders, with its label, decoded as the service does."""
+    for path in sorted(folder.glob("*/*")):
+        yield path.parent.name, decode(path.read_bytes(), min_side=PIPELINE.min_side).pixels
+
+
+def describe_folder(folder: Path, networks: Networks) -> list[tuple[str, Vector]]:
+    return [(label, PIPELINE.describe(pixels, networks)) for label, pixels in pictures(folder)]
+
+
+def remember(labelled: Iterable[tuple[str, Vector]]) -> Memory:
+    """A settled memory of the vectors, which may be of any one length."""
+    examples = [
+        Example(f"{number:064x}", (label,), vector)
+        for number, (label, vector) in enumerate(labelled)
+    ]
+    memory = Memory(PIPELINE.method, len(examples[0].vector), PIPELINE.stored_as)
+    memory.apply(examples, ())
+    memory.refit()
+    return memory
