@@ -20,7 +20,7 @@ ids = st.integers(0, 40).map("{:02x}".format)
 )
 def test_search_equals_brute_force(settled, changes, query, count):
     store = Store(3, np.float16)
-    index = Index(Plain(), store, [(key, (), store.pack(p)) for key, p in settled.items()])
+    index = Index(Plain(), store, [(key, (), store.pack(p)) for key, p in sorted(settled.items())])
     points, query = dict(settled), np.array(query, np.float32)
     for key, point in [("ff", None), *changes]:
         if point is None:

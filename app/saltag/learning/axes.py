@@ -8,10 +8,14 @@ from saltag.learning.method import Points
 _SPARE_AXES = 16
 
 
+def lengths(rows: Points) -> NDArray[np.float32]:
+    """Never quite zero, so that one can divide by them."""
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(min=1e-12), np.float32)
+
+
 def unit(rows: Points) -> Points:
     """Each row at length 1; a zero row stays zero."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    return np.asarray(rows / np.maximum(lengths, 1e-12)[:, None], np.float32)
+    return rows / lengths(rows)[:, None]
 
 
 def leading_axes(rows: Points, count: int) -> tuple[Points, NDArray[np.float32]]:

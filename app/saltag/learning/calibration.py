@@ -33,7 +33,6 @@ _TAGS_PER_TRIAL = 16
 class Trial(NamedTuple):
     """The vote on an example that was held out, along with those most like it."""
 
-    id: str
     labels: Labels
     ballot: Ballot
 
@@ -95,7 +94,7 @@ def _fit_sharpness(trials: Sequence[Trial], prior: Prior) -> float:
     """The likeliest, under a log-normal prior. Any of an example's labels counts as right."""
     shape = (len(trials), 1 + max(len(trial.ballot.scores) for trial in trials))
     scores, right = np.full(shape, -np.inf), np.zeros(shape, bool)
-    for row, (_, labels, ballot) in enumerate(trials):
+    for row, (labels, ballot) in enumerate(trials):
         hits = [name in (labels or (NEGATIVE,)) for name in ballot.scores]
         scores[row, : len(hits) + 1] = [*ballot.scores.values(), _OTHER_SCORE]
         right[row, : len(hits) + 1] = [*hits, not any(hits)]
@@ -114,7 +113,7 @@ def _fit_sharpness(trials: Sequence[Trial], prior: Prior) -> float:
 def _fit_tag_weights(trials: Sequence[Trial], prior: Prior) -> tuple[float, float, float]:
     """A logistic regression over each trial's best tags, drawn towards the prior."""
     blocks, applies = [], []
-    for _, labels, ballot in trials:
+    for labels, ballot in trials:
         scores = ranked(ballot.scores)
         blocks.append(_tag_features(list(scores.values())[:_TAGS_PER_TRIAL], prior.knee))
         applies += [name in (labels or (NEGATIVE,)) for name in list(scores)[:_TAGS_PER_TRIAL]]

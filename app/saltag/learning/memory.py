@@ -1,31 +1,26 @@
 """What one collection has learned, and its answers."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from saltag.learning.calibration import Calibration, calibrate, ranked
+from saltag.learning.calibration import Calibration, Trial, calibrate
 from saltag.learning.index import Index
-from saltag.learning.method import NEGATIVE, Ballot, Method, Neighborhood, tally
+from saltag.learning.method import Method, Space
 from saltag.learning.sampling import balanced_sample
 from saltag.learning.store import Record, Store
-from saltag.learning.trials import cast_vote, run_trials
-from saltag.learning.types import (
-    DEFAULT_STRICTNESS,
-    Example,
-    Neighbor,
-    Scored,
-    UnknownReason,
-    Vector,
-    Verdict,
-)
+from saltag.learning.trials import cross_validate
+from saltag.learning.types import DEFAULT_STRICTNESS, Example, HeldOut, Vector, Verdict
+from saltag.learning.verdicts import judge, nearest_of, recognised, voters_among
 
 REFIT_AT_ONCE = 64
 """A collection of up to this many examples refits inside `answer`."""
 
 _SAMPLE = 4096
+_SAMPLE_PER_LABEL = 512
+_HELD_OUT_PER_LABEL = 2048
 _TRIALS = 600
 _STOPGAP_SAMPLE = 256
 
@@ -65,6 +60,12 @@ class Memory:
     def nbytes(self) -> int:
         index = self._snapshot.index
         return self._store.nbytes + (index.nbytes if index else 0)
+
+    @property
+    def space(self) -> Space | None:
+        """Where distances are measured at present; None until something is learned."""
+        index = self._snapshot.index
+        return index.space if index else None
 
     def apply(self, upserts: Iterable[Example] = (), removals: Iterable[str] = ()) -> None:
         """Add or relabel, then remove. The next answer shows it; repeating it changes nothing."""
@@ -120,20 +121,31 @@ class Memory:
                 for row in np.flatnonzero(found.distances < 1e-3).tolist()
                 if self._store[found.ids[row]][2] == packed
             ]
-        ballot = cast_vote(self._method, found)
+        ballot = self._method.vote(voters_among(found, self._method))
         if twins:
-            ballot = _recognised(ballot, found.take(twins))
-        scores = ranked(ballot.scores)
-        familiarity = calibration.familiarity(ballot.closeness)
-        return Verdict(
-            candidates=_named(scores, calibration.chances(list(scores.values())))[:top],
-            tags=_named(scores, calibration.tag_chances(list(scores.values())))[:top],
-            familiarity=familiarity,
-            unknown_reason=_unknown_reason(next(iter(scores)), familiarity, strictness),
-            neighbors=list(
-                map(Neighbor, found.ids[:neighbors], found.labels, found.distances.tolist())
-            ),
-        )
+            ballot = recognised(ballot, found.take(twins))
+        return judge(ballot, calibration, nearest_of(found, neighbors), strictness, top)
+
+    def held_out(
+        self,
+        *,
+        limit: int = 20_000,
+        neighbors: int = 5,
+        strictness: float = DEFAULT_STRICTNESS,
+        top: int = 10,
+    ) -> Iterator[HeldOut]:
+        """Each example's verdict, had it and those most like it never been learned.
+
+        Past `limit` examples, a balanced sample stands in. Answers and changes go on meanwhile.
+        """
+        self.refit()
+        calibration = self._snapshot.calibration
+        sample = balanced_sample(self._store.in_order(), limit, _HELD_OUT_PER_LABEL)
+        for hearing in cross_validate(self._method, self._store, sample) if sample else ():
+            ballot = self._method.vote(voters_among(hearing.found, self._method))
+            nearest = nearest_of(hearing.found, neighbors)
+            verdict = judge(ballot, calibration, nearest, strictness, top)
+            yield HeldOut(hearing.id, hearing.labels, hearing.scene, hearing.fair, verdict)
 
     def _note(self, example_id: str, record: Record | None) -> None:
         self._settled = False
@@ -158,27 +170,12 @@ class Memory:
         records = list(store.in_order())
         if not records:
             return _Snapshot(None, Calibration(method.prior), 0)
-        sample = balanced_sample(records, sample_size)
+        sample = balanced_sample(records, sample_size, _SAMPLE_PER_LABEL)
         space = method.fit(store.vectors(sample), [record[1] for record in sample])
-        outcomes = list(run_trials(method, store, sample, trials)) if trials else []
+        outcomes = [
+            Trial(hearing.labels, method.vote(voters_among(hearing.found, method)))
+            for hearing in (cross_validate(method, store, sample, trials) if trials else ())
+        ]
         return _Snapshot(
             Index(space, store, records), calibrate(outcomes, method.prior), len(records)
         )
-
-
-def _recognised(ballot: Ballot, twins: Neighborhood) -> Ballot:
-    """The query is a stored example, whose own labels outrank whatever surrounds it."""
-    others = {label: min(score, 1) / 100 for label, score in ballot.scores.items()}
-    return Ballot(others | tally(twins.labels, [1 / len(twins.ids)] * len(twins.ids)), 1.0)
-
-
-def _named(labels: Iterable[str], chances: Iterable[float]) -> list[Scored]:
-    pairs = zip(labels, chances, strict=True)
-    return [Scored(label, float(chance)) for label, chance in pairs if label != NEGATIVE]
-
-
-def _unknown_reason(winner: str, familiarity: float, strictness: float) -> UnknownReason | None:
-    # A picture far from everything is not like a negative example, even if that is the nearest.
-    if winner == NEGATIVE and familiarity >= strictness / 2:
-        return "negative"
-    return "unfamiliar" if familiarity < strictness else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,17 @@ class Space(Protocol):
     """A fitted, immutable transform. Distance is Euclidean between embedded vectors."""
 
     def embed(self, vectors: Points) -> Points: ...
+
+
+@runtime_checkable
+class Sphere(Space, Protocol):
+    """A space of many dimensions, where to embed is to stretch and then scale to length 1.
+
+    Any other space should have few dimensions, for a kd-tree to search.
+    """
+
+    def stretch(self, vectors: Points) -> Points:
+        """A symmetric linear map."""
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,11 @@ class Whitening:
     shrinks: Points
     """(rank, dimensions): each axis, times the share to take out along it."""
 
+    def stretch(self, vectors: Points) -> Points:
+        return vectors - (vectors @ self.axes) @ self.shrinks
+
     def embed(self, vectors: Points) -> Points:
-        return unit(vectors - (vectors @ self.axes) @ self.shrinks)
+        return unit(self.stretch(vectors))
 
 
 @dataclass(frozen=True)

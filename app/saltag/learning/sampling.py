@@ -17,7 +17,6 @@ _Item = TypeVar("_Item")
 FOLDS = 4
 
 _MIN_PER_LABEL = 12
-_MAX_PER_LABEL = 512
 _SCENES_PER_GROUP = 4
 _MIN_GROUPS = 3
 _DUPLICATE_SHARE = 0.25
@@ -27,11 +26,13 @@ _DUPLICATE_SHARE = 0.25
 class Split(NamedTuple):
     folds: NDArray[np.intp]
     """Each row's fold. Rows that are much alike share one."""
-    scenes: list[int]
-    """One row for each set of near-duplicates, the labels taking turns."""
+    scenes: NDArray[np.intp]
+    """For each row, the first of its near-duplicates, which may be itself."""
+    order: list[int]
+    """Those first rows, the labels taking turns."""
 
 
-def balanced_sample(records: Iterable[Record], limit: int) -> list[Record]:
+def balanced_sample(records: Iterable[Record], limit: int, per_label: int) -> list[Record]:
     """As even a share of each label as there is. Of very many labels, a dozen each of some."""
     groups: dict[Labels, list[Record]] = {}
     promised = 0
@@ -39,7 +40,7 @@ def balanced_sample(records: Iterable[Record], limit: int) -> list[Record]:
         if promised < limit or record[1] in groups:
             group = groups.setdefault(record[1], [])
             promised += len(group) < _MIN_PER_LABEL
-            if len(group) < _MAX_PER_LABEL:
+            if len(group) < per_label:
                 group.append(record)
     return sorted(_in_turns(groups.values())[:limit])
 
@@ -59,8 +60,8 @@ def split(vectors: Points, labels: Sequence[Labels], duplicate_distance: float) 
         between_labels = float(np.median(_distances(some)))
         duplicate_distance = min(duplicate_distance, _DUPLICATE_SHARE * between_labels)
 
-    folds = np.empty(len(labels), np.intp)
-    scenes, dealer = [], count()
+    folds, scenes = np.empty((2, len(labels)), np.intp)
+    turns, dealer = [], count()
     for rows in by_label:
         scene_of = _clusters(vectors[rows], "average", duplicate_distance, "distance")
         firsts = rows[np.unique(scene_of, return_index=True)[1]]
@@ -68,8 +69,9 @@ def split(vectors: Points, labels: Sequence[Labels], duplicate_distance: float) 
         group_of = _clusters(vectors[firsts], "ward", wanted, "maxclust")
         fold_of = np.array([next(dealer) % FOLDS for _ in range(group_of.max() + 1)])
         folds[rows] = fold_of[group_of[scene_of]]
-        scenes.append(sorted(firsts.tolist()))
-    return Split(folds, _in_turns(scenes))
+        scenes[rows] = firsts[scene_of]
+        turns.append(sorted(firsts.tolist()))
+    return Split(folds, scenes, _in_turns(turns))
 
 
 def _clusters(vectors: Points, link: str, cut: float, criterion: str) -> NDArray[np.intp]:

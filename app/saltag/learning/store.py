@@ -16,6 +16,8 @@ Record = tuple[str, Labels, bytes]
 _OVERHEAD_BYTES = 320
 """What Python spends on a record besides its vector."""
 
+_BLOCK = 128
+
 
 class Store:
     """Records by id. Each vector is an allocation of its own, so adding one copies no other
@@ -88,3 +90,8 @@ class Store:
 
     def vectors(self, records: Sequence[Record]) -> Points:
         return self.unpack([packed for _, _, packed in records])
+
+
+def in_blocks(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
+    """Few enough at a time that their vectors stay in the processor's cache."""
+    return (records[start : start + _BLOCK] for start in range(0, len(records), _BLOCK))

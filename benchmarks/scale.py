@@ -1,0 +1,175 @@
+"""How the memory scales: cost, agreement with an exact scan and size, up to a million examples.
+
+The vectors are mixed from those of real pictures. A label is a pair of real classes, and each of
+its examples is a picture of the first, some of one of the second and a little of any other.
+Times are one thread's, as multiples of one pass of the default network.
+"""
+
+import argparse
+import hashlib
+import itertools
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+
+from saltag.learning.axes import unit
+from saltag.learning.calibration import ranked
+from saltag.learning.memory import Memory
+from saltag.learning.method import Neighborhood, Points, Space
+from saltag.learning.scan import spread
+from saltag.learning.types import Example
+from saltag.pipelines.dinov2 import PIPELINE
+from saltag.settings import Settings
+from saltag.vision.decode import decode
+from saltag.vision.networks import dinov2
+from saltag.vision.networks.runtime import Networks
+from saltag.vision.networks.store import ModelStore
+
+DATA_SETS = ("corel1k", "icoseg", "grocery")
+SHARES = (0.8, 0.5, 0.3)
+PAGE = 2000
+QUERIES = 500
+EXACT_DEPTH = 2048
+MIN_PER_LABEL = 10
+PAUSE = 0.02
+HEADER = (
+    "| Examples | Labels | Answer, in passes | Agrees with a scan | Right | Add, µs | Load, s "
+    "| Refit, s | Answer during it, ms: p95, worst | Peak, GB |\n" + "|---" * 10 + "|"
+)
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Mixture:
+    """Only the recipes are kept, so that the memory measured is the product's."""
+
+    def __init__(self, real: Points, classes: Sequence[str], labels: int, count: int) -> None:
+        rng = np.random.default_rng(0)
+        self._real = real[np.argsort(classes, kind="stable")]
+        sizes = np.unique(classes, return_counts=True)[1]
+        pairs = rng.permutation(np.argwhere(~np.eye(len(sizes), dtype=bool)))[:labels]
+        self._labels = rng.integers(len(pairs), size=count)
+        pairs = pairs[self._labels]
+        members = (sizes.cumsum() - sizes)[pairs] + rng.integers(sizes[pairs])
+        self._parts = np.column_stack([members, rng.integers(len(real), size=count)])
+        self._shares = (SHARES * rng.uniform(0.85, 1.15, (count, 3))).astype(np.float32)
+
+    def vectors(self, rows: Sequence[int]) -> Points:
+        return unit(np.einsum("np,npd->nd", self._shares[rows], self._real[self._parts[rows]]))
+
+    def labels(self, rows: Sequence[int]) -> list[tuple[str]]:
+        return [(str(label),) for label in self._labels[rows]]
+
+    def examples(self, rows: Sequence[int]) -> list[Example]:
+        ids = [hashlib.sha256(str(row).encode()).hexdigest() for row in rows]
+        return list(map(Example, ids, self.labels(rows), self.vectors(rows)))
+
+
+def pages(size: int) -> Iterator[range]:
+    return (range(start, min(start + PAGE, size)) for start in range(0, size, PAGE))
+
+
+def exact_answers(space: Space, mixture: Mixture, size: int, queries: Points) -> list[str]:
+    """The same vote in the same space, among neighbours found by comparing every example."""
+    targets = space.embed(queries)
+    cosines = np.full((len(queries), EXACT_DEPTH), -np.inf, np.float32)
+    rows = np.zeros(cosines.shape, np.int32)
+    for page in pages(size):
+        cosines = np.hstack([cosines, targets @ space.embed(mixture.vectors(page)).T])
+        rows = np.hstack([rows, np.tile(np.array(page, np.int32), (len(queries), 1))])
+        best = np.argpartition(-cosines, EXACT_DEPTH, axis=1)[:, :EXACT_DEPTH]
+        cosines, rows = np.take_along_axis(cosines, best, 1), np.take_along_axis(rows, best, 1)
+
+    method, answers = PIPELINE.method, []
+    for target, found in zip(
+        targets, np.take_along_axis(rows, np.argsort(-cosines), 1), strict=True
+    ):
+        voters = found[spread(mixture.labels(found), method.voters, method.voters_per_label)]
+        points = space.embed(mixture.vectors(voters))
+        distances = np.linalg.norm(points - target, axis=1)
+        ballot = method.vote(Neighborhood(voters, mixture.labels(voters), points, distances))
+        answers.append(next(iter(ranked(ballot.scores))))
+    return answers
+
+
+def timed(work: Callable[[Item], Result], items: Iterable[Item]) -> tuple[float, list[Result]]:
+    """Mean processor milliseconds, and the results."""
+    start = time.thread_time()
+    results = [work(item) for item in items]
+    return 1000 * (time.thread_time() - start) / len(results), results
+
+
+def while_refitting(memory: Memory, queries: Points) -> tuple[list[float], int]:
+    """Wall milliseconds of answers given during a refit, and the most memory in use."""
+    waits, peak = [], 0
+    with ThreadPoolExecutor(1) as pool:
+        refit = pool.submit(memory.refit)
+        for query in itertools.takewhile(lambda _: not refit.done(), itertools.cycle(queries)):
+            start = time.perf_counter()
+            time.sleep(PAUSE)
+            memory.answer(query)
+            waits.append(1000 * (time.perf_counter() - start - PAUSE))
+            peak = max(peak, psutil.Process().memory_info().rss)
+        refit.result()
+    return waits, peak
+
+
+def measure(real: Points, classes: Sequence[str], size: int, labels: int, pass_ms: float) -> str:
+    mixture = Mixture(real, classes, labels, size + 2 * QUERIES)
+    asked, added = range(size, size + QUERIES), range(size + QUERIES, size + 2 * QUERIES)
+    queries = mixture.vectors(asked)
+    memory = Memory(PIPELINE.method, real.shape[1], PIPELINE.stored_as)
+    load_ms = sum(timed(memory.apply, [mixture.examples(page)])[0] for page in pages(size))
+    refit_ms, _ = timed(Memory.refit, [memory])
+    memory.answer(queries[0])
+    answer_ms, answers = timed(lambda query: memory.answer(query).candidates[0].label, queries)
+    agreement = np.equal(answers, exact_answers(memory.space, mixture, size, queries)).mean()
+    accuracy = np.equal(answers, np.ravel(mixture.labels(asked))).mean()
+    add_ms, _ = timed(memory.apply, [[example] for example in mixture.examples(added)])
+    waits, peak = while_refitting(memory, queries)
+    return (
+        f"| {size:,} | {labels:,} | {answer_ms / pass_ms:.2f} ({answer_ms:.1f} ms) "
+        f"| {agreement:.1%} | {accuracy:.1%} | {add_ms * 1000:.0f} | {load_ms / 1000:.1f} "
+        f"| {refit_ms / 1000:.1f} | {np.percentile(waits, 95):.0f}, {max(waits):.0f} "
+        f"| {peak / 1e9:.2f} |"
+    )
+
+
+def real_vectors(data: Path) -> tuple[Points, list[str], float]:
+    """The training pictures' vectors and classes, and the milliseconds of one network pass."""
+    paths = [path for name in DATA_SETS for path in sorted((data / name / "train").glob("*/*"))]
+    if not paths:
+        raise SystemExit(f"{data} holds no pictures. Name the sets' parent folder with --data.")
+    model_dir = Settings().model_dir
+    ModelStore(model_dir).fetch(dinov2.DINOV2)
+    networks = Networks(model_dir, threads=1)
+    pictures = (decode(path.read_bytes(), min_side=PIPELINE.min_side).pixels for path in paths)
+    vectors = np.stack([PIPELINE.describe(pixels, networks) for pixels in pictures])
+    pixels = decode(paths[0].read_bytes(), min_side=PIPELINE.min_side).pixels
+    pass_ms, _ = timed(lambda picture: dinov2.embed(picture, networks), [pixels] * 50)
+    return vectors, [str(path.parent) for path in paths], pass_ms
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--labels", type=int, nargs="+", default=[100, 10_000])
+    options = parser.parse_args()
+    with threadpool_limits(1):
+        real, classes, pass_ms = real_vectors(options.data)
+        print(f"One network pass takes {pass_ms:.1f} ms.\n\n{HEADER}")
+        for size, labels in itertools.product(options.sizes, options.labels):
+            labels = min(labels, size // MIN_PER_LABEL)
+            print(measure(real, classes, size, labels, pass_ms), flush=True)
+
+
+if __name__ == "__main__":
+    main()
