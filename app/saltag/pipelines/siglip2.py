@@ -21,7 +21,7 @@ from saltag.vision.networks.siglip2 import (
 from saltag.vision.saliency.tokens import tokens_saliency
 from saltag.vision.types import Pixels, Vector
 
-_PROMPTS = ("{}", "a photo of {}.")
+_PROMPTS = ("a photo of a {}.", "{}, a photo")
 
 
 def analyse(pixels: Pixels, networks: Networks) -> Analysis:

@@ -1,7 +1,6 @@
 """DINOv2-small (Oquab et al., 2023): a token for the picture and one for each patch."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import cv2
@@ -33,7 +32,7 @@ def _prepare(originals: Path, prepared: Path) -> None:
 
 DINOV2 = Model(
     name="dinov2-small",
-    build=3,
+    build=4,
     repository="facebook/dinov2-small",
     revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
     downloads=(_WEIGHTS,),
@@ -47,28 +46,24 @@ class Tokens:
     """(384,), after the final norm."""
     patches: NDArray[np.float32]
     """(rows, columns, 384), after the final norm. The grid covers the whole picture."""
-    streams: list[NDArray[np.float32]]
+    middle: NDArray[np.float32]
+    """(rows, columns, 384), after the seventh block, with no norm.
 
-    def layer(self, number: int) -> tuple[Vector, NDArray[np.float32]]:
-        """The class token and patch grid after block `number`, from 1 to 12, with no norm."""
-        tokens = self.streams[number - 1][0] @ _rotation()
-        return tokens[0], tokens[1:].reshape(self.patches.shape)
-
-
-@cache
-def _rotation() -> NDArray[np.float32]:
-    from saltag.vision.networks.weights import mixing_rotation
-
-    return mixing_rotation(WIDTH).astype(np.float32)
+    It is in the basis of `weights.mixing_rotation`: refit the saliency probe if that changes.
+    """
 
 
 def embed(pixels: Pixels, networks: Networks, grid: tuple[int, int] = GRID) -> Tokens:
     """One pass over the whole picture, stretched to a grid of (rows, columns) patches."""
     patches = cut_patches(_stretch(pixels, grid[1] * PATCH_SIDE, grid[0] * PATCH_SIDE), PATCH_SIDE)
-    *streams, final = networks.run(
+    middle, final = networks.run(
         DINOV2, patches=patches, down=_interpolation(grid[0]), across=_interpolation(grid[1])
     )
-    return Tokens(final[0, 0], final[0, 1:].reshape(*grid, WIDTH), streams)
+    return Tokens(
+        class_token=final[0, 0],
+        patches=final[0, 1:].reshape(*grid, WIDTH),
+        middle=middle[0, 1:].reshape(*grid, WIDTH),
+    )
 
 
 def _stretch(pixels: Pixels, width: int, height: int) -> Pixels:

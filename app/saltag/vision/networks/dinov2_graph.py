@@ -12,6 +12,7 @@ from saltag.vision.networks.transformer import INT8, Block, Precision, Transform
 from saltag.vision.networks.weights import Affine
 
 BLOCKS, HEADS = 12, 6
+MIDDLE_BLOCK = 7
 CHANNEL_MEAN = np.array([0.485, 0.456, 0.406])
 CHANNEL_DEVIATION = np.array([0.229, 0.224, 0.225])
 
@@ -22,7 +23,8 @@ def build(weights: Path, precisions: Sequence[Precision] = (INT8,) * BLOCKS) -> 
     stream = _embed(transformer, checkpoint)
     for index, precision in enumerate(precisions):
         stream = transformer.block(stream, _block(checkpoint, f"encoder.layer.{index}"), precision)
-        graph.output(stream)
+        if index + 1 == MIDDLE_BLOCK:
+            graph.output(stream)
     graph.output(transformer.read_out(stream, checkpoint.norm("layernorm")))
     return graph
 

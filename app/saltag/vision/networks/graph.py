@@ -13,7 +13,7 @@ from saltag.vision.networks.weights import Affine, quantize
 MICROSOFT = "com.microsoft"
 """The domain of onnxruntime's fused operators."""
 
-BLOCK = 128
+_BLOCK = 128
 
 Value = str
 """The name of a tensor in the graph."""
@@ -36,17 +36,19 @@ class Graph:
         self._graph.output.append(helper.make_tensor_value_info(value, TensorProto.FLOAT, None))
 
     def op(self, kind: str, *inputs: Value | NDArray[Any], **attributes: Any) -> Value:
-        """Add an operation. Arrays among its inputs become constants."""
-        return self.op_with_outputs(1, kind, *inputs, **attributes)[0]
-
-    def op_with_outputs(
-        self, outputs: int, kind: str, *inputs: Value | NDArray[Any], **attributes: Any
-    ) -> list[Value]:
+        """Add an operation. Arrays among its inputs become constants; "" omits an input."""
         name = f"{kind}_{len(self._graph.node)}"
         sources = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        results = [f"{name}_{index}" for index in range(outputs)]
-        self._graph.node.append(helper.make_node(kind, sources, results, name, **attributes))
-        return results
+        self._graph.node.append(helper.make_node(kind, sources, [name], name, **attributes))
+        return name
+
+    def split(self, value: Value, parts: int) -> list[Value]:
+        """Equal parts of the last axis."""
+        names = [f"{value}_part_{index}" for index in range(parts)]
+        self._graph.node.append(
+            helper.make_node("Split", [value], names, axis=-1, num_outputs=parts)
+        )
+        return names
 
     def affine(self, value: Value, affine: Affine) -> Value:
         return self.op("Add", self.op("MatMul", value, affine.weight), affine.bias)
@@ -64,7 +66,7 @@ class Graph:
         It takes twice as long as `int8_affine`, but an outlier coarsens only its own block.
         """
         inputs, outputs = affine.weight.shape
-        blocks = affine.weight.T.reshape(outputs, inputs // BLOCK, BLOCK)
+        blocks = affine.weight.T.reshape(outputs, inputs // _BLOCK, _BLOCK)
         scales = np.abs(blocks).max(axis=2) / 127
         integers = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
         return self.op(
@@ -78,7 +80,7 @@ class Graph:
             K=inputs,
             N=outputs,
             bits=8,
-            block_size=BLOCK,
+            block_size=_BLOCK,
             accuracy_level=4,
             domain=MICROSOFT,
         )

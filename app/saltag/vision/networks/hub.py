@@ -54,7 +54,7 @@ def _stream(model: Model, file: str, span: range) -> Iterator[bytes]:
                 if position >= span.stop:
                     return
     except (httpx.HTTPError, OfflineModeIsEnabled) as error:
-        raise _unavailable(model, f"{url} cannot be reached ({error})") from error
+        raise _unavailable(model, f"the request for {url} failed ({error})") from error
 
 
 def _unavailable(model: Model, cause: str) -> ModelUnavailable:

@@ -61,7 +61,11 @@ class Networks:
 
     def _open_session(self, path: Path) -> Any:
         import onnxruntime
-        from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidProtobuf
+        from onnxruntime.capi.onnxruntime_pybind11_state import (
+            Fail,
+            InvalidArgument,
+            InvalidProtobuf,
+        )
 
         check_provider(self.provider)
         options = onnxruntime.SessionOptions()
@@ -78,7 +82,7 @@ class Networks:
                 # The fused operator takes several times as long as the two that it replaces.
                 disabled_optimizers=["SkipLayerNormFusion"],
             )
-        except (Fail, InvalidProtobuf) as error:
+        except (Fail, InvalidArgument, InvalidProtobuf) as error:
             raise ModelUnavailable(
                 f"{path} cannot be loaded: {error} "
                 "If it is damaged, delete its folder and run `saltag models fetch`."

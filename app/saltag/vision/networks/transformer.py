@@ -81,7 +81,7 @@ class Transformer:
         projections = side_by_side(block.query, block.key, block.value.then(self._head_rotation))
         projections = self.on_stream(projections.after(block.attention_norm))
         projected = precision.rotated(graph, tokens, projections)
-        query, key, value = graph.op_with_outputs(3, "Split", projected, axis=-1, num_outputs=3)
+        query, key, value = graph.split(projected, 3)
         mixed = graph.op(
             "Attention", query, key, value, q_num_heads=self._heads, kv_num_heads=self._heads
         )

@@ -16,7 +16,7 @@ WEIGHTS_FILE = Path(__file__).with_name("probe.npz")
 
 def probed_layers(tokens: Tokens) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """A middle layer knows where edges are, and the last one what things are."""
-    return tokens.streams[6][0, 1:].reshape(tokens.patches.shape), tokens.patches
+    return tokens.middle, tokens.patches
 
 
 def object_log_odds(tokens: Tokens) -> NDArray[np.float32]:
