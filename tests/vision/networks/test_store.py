@@ -1,0 +1,168 @@
+import dataclasses
+import errno
+import hashlib
+import os
+import socket
+import stat
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from huggingface_hub import constants
+
+from saltag.errors import ModelUnavailable
+from saltag.vision.networks.models import GRAPH_FILE
+from saltag.vision.networks.store import ModelStore
+from tests.support import toy_model
+from tests.support.toy_model import TOY, WEIGHTS
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        server.requests.append((self.path, self.headers))
+        status, body = server.status, server.body
+        if status == 206:
+            first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
+            body = body[first : last + 1]
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[: server.cut_after])
+
+    def log_message(self, *_):
+        pass
+
+
+def point_at(port, monkeypatch):
+    template = f"http://127.0.0.1:{port}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.requests, server.status, server.body, server.cut_after = [], 206, WEIGHTS, None
+        point_at(server.server_port, monkeypatch)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def store(tmp_path):
+    return ModelStore(tmp_path / "models")
+
+
+def kept_files(store):
+    files = (path for path in store.directory.rglob("*") if path.is_file())
+    return [path.relative_to(store.directory).as_posix() for path in files if path.stat().st_size]
+
+
+def assert_refused(store, model, cause):
+    with pytest.raises(ModelUnavailable, match=cause) as refusal:
+        store.fetch(model)
+    assert "saltag models fetch" in refusal.value.detail
+    assert "SALTAG_MODEL_DIR" in refusal.value.detail
+    assert not store.has(model)
+    assert kept_files(store) == []
+
+
+def test_fetching_reports_progress_and_keeps_only_the_prepared_model(hub, store):
+    reports = []
+    store.fetch(TOY, lambda *report: reports.append(report))
+    assert store.has(TOY)
+    assert kept_files(store) == ["toy-v1/model.onnx"]
+    assert [path for path, _ in hub.requests] == ["/saltag/toy/resolve/abc123/weights.bin"]
+    downloaded = [(done, total) for stage, done, total in reports if stage == "Downloading toy"]
+    assert len(downloaded) > 2
+    assert downloaded == sorted(downloaded)
+    assert downloaded[-1] == (len(WEIGHTS), len(WEIGHTS))
+    assert reports[-1] == ("Preparing toy", 1, 1)
+
+
+def test_fetches_at_once_and_later_share_one_download(hub, store):
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: ModelStore(store.directory).fetch(TOY), range(3)))
+    store.fetch(TOY)
+    assert len(hub.requests) == 1
+
+
+@pytest.mark.parametrize("status", [206, 200], ids=["ranges", "whole file"])
+def test_skipped_bytes_read_as_zeros(hub, store, status):
+    hub.status, start, stop = status, 100, 1_500_000
+    digest = hashlib.sha256(WEIGHTS[:start] + WEIGHTS[stop:]).hexdigest()
+    part = dataclasses.replace(TOY.downloads[0], sha256=digest, skip=range(start, stop))
+    store.fetch(dataclasses.replace(TOY, downloads=(part,)))
+    saved = (TOY.folder(store.directory) / GRAPH_FILE).read_bytes()
+    assert saved == WEIGHTS[:start] + bytes(stop - start) + WEIGHTS[stop:]
+
+
+def test_a_new_build_is_not_mistaken_for_the_old(hub, store):
+    store.fetch(TOY)
+    assert not store.has(dataclasses.replace(TOY, build=2))
+
+
+def test_what_a_killed_fetch_left_is_cleared(hub, store):
+    left = store.directory / ".toy.partial" / "prepared"
+    left.mkdir(parents=True)
+    (left / "half").write_text("half")
+    store.fetch(TOY)
+    assert kept_files(store) == ["toy-v1/model.onnx"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")
+def test_other_users_can_read_a_prepared_model(hub, store):
+    umask = os.umask(0o077)
+    try:
+        store.fetch(TOY)
+    finally:
+        os.umask(umask)
+    folder = TOY.folder(store.directory)
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o755
+    assert stat.S_IMODE((folder / GRAPH_FILE).stat().st_mode) == 0o644
+
+
+@pytest.mark.parametrize("status", [403, 404, 500])
+def test_a_refusing_hub(hub, store, status):
+    hub.status = status
+    assert_refused(store, TOY, f"answered {status}")
+
+
+def test_other_bytes_than_the_pinned(hub, store):
+    hub.body = WEIGHTS[::-1]
+    assert_refused(store, TOY, "SHA-256")
+
+
+def test_a_download_that_breaks_off(hub, store):
+    hub.cut_after = 1000
+    assert_refused(store, TOY, "cannot be downloaded")
+
+
+def test_no_network(store, monkeypatch):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        point_at(not_listening.getsockname()[1], monkeypatch)
+        assert_refused(store, TOY, "cannot be downloaded")
+
+
+def test_offline_mode(hub, store, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert_refused(store, TOY, "offline mode")
+    assert hub.requests == []
+
+
+def test_a_folder_that_cannot_be_made(hub, tmp_path):
+    (tmp_path / "file").touch()
+    assert_refused(ModelStore(tmp_path / "file" / "models"), TOY, "cannot be saved")
+
+
+def test_a_disk_that_fills_while_preparing(hub, store):
+    model = dataclasses.replace(TOY, prepare=toy_model.fill_the_disk)
+    assert_refused(store, model, os.strerror(errno.ENOSPC))
+
+
+def test_a_preparation_that_dies(hub, store):
+    assert_refused(store, dataclasses.replace(TOY, prepare=toy_model.die), "exit code 9")
