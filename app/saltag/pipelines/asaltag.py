@@ -8,6 +8,7 @@ from saltag.pipelines.base import Analysis, Pipeline
 from saltag.pipelines.objects import describe_objects
 from saltag.vision.asaltag_features import DIMENSIONS, features, otsu_mask
 from saltag.vision.networks.runtime import Networks
+from saltag.vision.objects import find_regions
 from saltag.vision.saliency import mbplus
 from saltag.vision.saliency.working import resize_map
 from saltag.vision.types import Pixels, Vector
@@ -20,7 +21,8 @@ def describe(pixels: Pixels, networks: Networks) -> Vector:
 def analyse(pixels: Pixels, networks: Networks) -> Analysis:
     stages = mbplus.trace(pixels)
     saliency = resize_map(stages.saliency, pixels.shape)
-    return Analysis(_vector(stages), describe_objects(pixels, saliency, describe, networks))
+    objects = describe_objects(pixels, find_regions(saliency), describe, networks)
+    return Analysis(_vector(stages), objects)
 
 
 def _vector(stages: mbplus.Stages) -> Vector:

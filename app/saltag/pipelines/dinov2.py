@@ -9,8 +9,8 @@ from saltag.vision.colour import HISTOGRAM_LENGTH, colour_histogram
 from saltag.vision.networks.dinov2 import DINOV2, WIDTH, Tokens, embed
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.pooling import focus, rarity, unit, weighted_mean
+from saltag.vision.saliency.closeups import find_objects
 from saltag.vision.saliency.probe import object_log_odds
-from saltag.vision.saliency.tokens import saliency_from_tokens
 from saltag.vision.types import Pixels, Vector
 
 _PATCH_WEIGHT = 0.8
@@ -24,8 +24,7 @@ def describe(pixels: Pixels, networks: Networks) -> Vector:
 
 def analyse(pixels: Pixels, networks: Networks) -> Analysis:
     tokens = embed(pixels, networks)
-    saliency = saliency_from_tokens(pixels, tokens)
-    objects = describe_objects(pixels, saliency, describe, networks)
+    objects = describe_objects(pixels, find_objects(pixels, tokens, networks), describe, networks)
     return Analysis(_join(blocks(pixels, tokens)), objects)
 
 

@@ -12,6 +12,7 @@ from saltag.learning.paper_spaces import principal_components
 from saltag.pipelines.base import Analysis, Pipeline
 from saltag.pipelines.objects import describe_objects
 from saltag.vision.networks.runtime import Networks
+from saltag.vision.objects import find_regions
 from saltag.vision.saliency.lps.method import WORKING_SIDE, trace
 from saltag.vision.saliency.working import resize_map
 from saltag.vision.types import Pixels, SaliencyMap, Vector
@@ -26,7 +27,8 @@ def describe(pixels: Pixels, networks: Networks) -> Vector:
 
 def analyse(pixels: Pixels, networks: Networks) -> Analysis:
     saliency = trace(pixels).saliency
-    objects = describe_objects(pixels, resize_map(saliency, pixels.shape), describe, networks)
+    regions = find_regions(resize_map(saliency, pixels.shape))
+    objects = describe_objects(pixels, regions, describe, networks)
     return Analysis(map_vector(saliency), objects)
 
 

@@ -1,32 +1,37 @@
 """Describing each object of a picture from its own pixels, for any pipeline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+import cv2
 import numpy as np
 
 from saltag.vision.networks.runtime import Networks
-from saltag.vision.objects import Region, find_regions
-from saltag.vision.types import Pixels, SaliencyMap, Vector
+from saltag.vision.objects import Region
+from saltag.vision.types import Pixels, Vector
 
 # Examples show their subject with some surroundings, so a crop keeps some too.
-_MARGIN = 0.1
+_MARGIN = 0.15
 
 
 def describe_objects(
     pixels: Pixels,
-    saliency: SaliencyMap,
+    regions: Sequence[Region],
     describe: Callable[[Pixels, Networks], Vector],
     networks: Networks,
 ) -> list[tuple[Region, Vector]]:
-    """Each separate object of `saliency`, with the vector of a picture of it alone."""
-    return [
-        (region, describe(_crop(pixels, region), networks)) for region in find_regions(saliency)
-    ]
+    """Each region, with the vector of a picture of it alone."""
+    return [(region, describe(portrait(pixels, region, regions), networks)) for region in regions]
 
 
-def _crop(pixels: Pixels, region: Region) -> Pixels:
+def portrait(pixels: Pixels, region: Region, regions: Sequence[Region]) -> Pixels:
+    """The region and its surroundings, with the other regions painted out."""
     x, y, width, height = region.box
     across, down = round(_MARGIN * width), round(_MARGIN * height)
-    rows = slice(max(0, y - down), y + height + down)
-    columns = slice(max(0, x - across), x + width + across)
-    return np.ascontiguousarray(pixels[rows, columns])
+    left, top = max(0, x - across), max(0, y - down)
+    crop = pixels[top : y + height + down, left : x + width + across].copy()
+    hidden = np.zeros(crop.shape[:2], np.uint8)
+    for other in regions:
+        cv2.fillPoly(hidden, [np.array(other.polygon)], 1, offset=(-left, -top))
+    cv2.fillPoly(hidden, [np.array(region.polygon)], 0, offset=(-left, -top))
+    crop[hidden > 0] = cv2.mean(crop, 1 - hidden)[:3]
+    return crop

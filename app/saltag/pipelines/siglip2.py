@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from saltag.learning.ridge import RidgeVote
+from saltag.learning.ridge import NETWORK_PRIOR, RidgeVote
 from saltag.pipelines.base import Analysis, Pipeline, Words
 from saltag.pipelines.objects import describe_objects
-from saltag.vision.networks.dinov2 import DINOV2
+from saltag.vision.networks.dinov2 import DINOV2, embed
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.networks.siglip2 import (
     PICTURE_SIDE,
@@ -18,15 +18,15 @@ from saltag.vision.networks.siglip2 import (
     embed_picture,
     embed_texts,
 )
-from saltag.vision.saliency.tokens import tokens_saliency
+from saltag.vision.saliency.closeups import find_objects
 from saltag.vision.types import Pixels, Vector
 
 _PROMPTS = ("a photo of a {}.", "{}, a photo")
 
 
 def analyse(pixels: Pixels, networks: Networks) -> Analysis:
-    saliency = tokens_saliency(pixels, networks)
-    objects = describe_objects(pixels, saliency, embed_picture, networks)
+    regions = find_objects(pixels, embed(pixels, networks), networks)
+    objects = describe_objects(pixels, regions, embed_picture, networks)
     return Analysis(embed_picture(pixels, networks), objects)
 
 
@@ -58,7 +58,7 @@ PIPELINE = Pipeline(
     min_side=PICTURE_SIDE,
     describe=embed_picture,
     analyse=analyse,
-    method=RidgeVote(),
+    method=RidgeVote(NETWORK_PRIOR._replace(closeness=0.4, duplicate_distance=0.25), unrelated=0.5),
     models=(SIGLIP2_PICTURES,),
     object_models=(DINOV2,),
     words=Words(models=(SIGLIP2_TEXT,), describe=describe_words),

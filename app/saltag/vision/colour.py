@@ -23,4 +23,4 @@ def colour_histogram(pixels: Pixels, weights: NDArray[np.float32]) -> Vector:
     hue, saturation, value = (hsv[..., axis] * bins >> 8 for axis, bins in enumerate(_BINS))
     bins = (hue * _SATURATIONS + saturation) * _VALUES + value
     counts = np.bincount(bins.ravel(), cv2.resize(weights, _SAMPLES).ravel(), HISTOGRAM_LENGTH)
-    return np.sqrt(counts / counts.sum()).astype(np.float32)
+    return np.asarray(np.sqrt(counts / counts.sum()), np.float32)

@@ -1,5 +1,7 @@
 """From a map with one value a patch to a map that follows the picture's own edges."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -63,7 +65,7 @@ def _spread_within_edges(saliency: SaliencyMap, pixels: Pixels) -> SaliencyMap:
         if down or across
     ]
 
-    def neighbours(image: NDArray[np.generic]) -> list[NDArray[np.generic]]:
+    def neighbours(image: NDArray[Any]) -> list[NDArray[Any]]:
         padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REFLECT)
         return [padded[window][:_SIDE, :_SIDE] for window in windows]
 

@@ -27,13 +27,15 @@ def saliency_from_tokens(pixels: Pixels, tokens: Tokens) -> SaliencyMap:
     """The map of a picture that has already been through the network."""
     if all(np.ptp(pixels[..., channel]) < _MIN_RANGE for channel in range(3)):
         return np.zeros(pixels.shape[:2], np.float32)
-    log_odds = _propagate(object_log_odds(tokens), tokens.patches)
+    log_odds = propagated_log_odds(tokens)
     best = np.sort(log_odds, axis=None)[-_BEST_PATCHES]
     return refine(sigmoid(log_odds + _PULL * (_CLEAR_OBJECT - best)), pixels)
 
 
-def _propagate(labels: NDArray[np.float32], patches: NDArray[np.float32]) -> NDArray[np.float32]:
-    affinity = affinities(patches, _AFFINITY_SHARPNESS)
+def propagated_log_odds(tokens: Tokens) -> NDArray[np.float32]:
+    """(rows, columns): the probe's verdict on each patch, mixed with those on its look-alikes."""
+    labels = object_log_odds(tokens)
+    affinity = affinities(tokens.patches, _AFFINITY_SHARPNESS)
     np.fill_diagonal(affinity, 0)
     received = (affinity @ labels.ravel() / affinity.sum(axis=1)).reshape(labels.shape)
     return np.asarray((1 - _PROPAGATED_SHARE) * labels + _PROPAGATED_SHARE * received, np.float32)
