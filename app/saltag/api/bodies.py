@@ -2,8 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from typing import TypeVar
 
 from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.datastructures import MutableHeaders
 from starlette.types import Message
 
@@ -11,6 +14,8 @@ from saltag.api.dependencies import service_of
 from saltag.errors import Problem, RequestTimeout, UploadTooLarge
 
 MAX_JSON_BYTES = 4 * 1024**2
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 async def limited_stream(request: Request, limit: int, refusal: Problem) -> AsyncIterator[bytes]:
@@ -37,8 +42,7 @@ async def limited_stream(request: Request, limit: int, refusal: Problem) -> Asyn
 
 async def with_json_body(request: Request, limit: int = MAX_JSON_BYTES) -> Request:
     """The same request with its body read, and taken as JSON even from a bare `curl -d`."""
-    refusal = UploadTooLarge(f"A JSON body may have at most {limit:,} bytes.")
-    body = b"".join([chunk async for chunk in limited_stream(request, limit, refusal)])
+    body = await _json_bytes(request, limit)
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def receive() -> Message:
@@ -46,3 +50,17 @@ async def with_json_body(request: Request, limit: int = MAX_JSON_BYTES) -> Reque
 
     MutableHeaders(scope=request.scope)["Content-Type"] = "application/json"
     return Request(request.scope, receive)
+
+
+async def read_json(request: Request, model: type[Model], limit: int) -> tuple[Model, int]:
+    """The body and its size in bytes, for a route that needs another limit than the usual."""
+    body = await _json_bytes(request, limit)
+    try:
+        return model.model_validate_json(body), len(body)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from error
+
+
+async def _json_bytes(request: Request, limit: int) -> bytes:
+    refusal = UploadTooLarge(f"A JSON body may have at most {limit:,} bytes.")
+    return b"".join([chunk async for chunk in limited_stream(request, limit, refusal)])

@@ -1,12 +1,26 @@
 """Listing, relabelling and deleting examples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
 
 from saltag.labels import clean_label
 from saltag.schemas import Deletion, ExampleFilter, ExampleInfo, ExamplePage, ImageSize, Relabelling
 from saltag.service.parts import Parts
 from saltag.service.teaching import Teaching
 from saltag.storage import collections, examples, labels
+from saltag.storage.collections import Collection
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """What is to become of an example."""
+
+    refs: Iterable[str]
+    teaching: Teaching | None = None
+    """None keeps its labels."""
+    delete: bool = False
 
 
 class Examples:
@@ -82,6 +96,57 @@ class Examples:
             revision = collections.log_change(connection, collection, unnamed)
         self._parts.database.scrub()
         return Deletion(deleted=len(unnamed), revision=revision)
+
+    def refs_starting(self, name: str, prefix: str) -> list[str]:
+        with self._parts.reading(name) as (connection, collection):
+            return examples.refs_starting(connection, collection, prefix)
+
+    def amend(
+        self,
+        name: str,
+        decide: Callable[[ExampleInfo], Amendment],
+        *,
+        refs: Iterable[str],
+        ids: Iterable[str],
+        batch: str,
+    ) -> None:
+        """Decide on each example with one of these refs or ids, and act, in one transaction."""
+        with self._parts.writing(name) as (connection, collection):
+            wanted = {*ids, *examples.ids_by_refs(connection, collection, list(refs))}
+            changed, deleted = [], []
+            for example in examples.find_many(connection, collection, list(wanted)):
+                amendment = decide(example_info(example))
+                if amendment.delete:
+                    deleted.append(example.id)
+                elif _carry_out(amendment, connection, collection, example, batch):
+                    changed.append(example.id)
+            if deleted:
+                examples.remove(connection, collection, deleted)
+            if changed or deleted:
+                collections.log_change(connection, collection, [*changed, *deleted])
+        if deleted:
+            self._parts.database.scrub()
+
+
+def _carry_out(
+    amendment: Amendment,
+    connection: Connection,
+    collection: Collection,
+    example: examples.Example,
+    batch: str,
+) -> bool:
+    """Returns whether anything changed."""
+    old_refs, new_refs = {*example.refs}, {*amendment.refs}
+    examples.drop_refs(connection, example.pk, list(old_refs - new_refs))
+    examples.add_refs(connection, example.pk, list(new_refs - old_refs), batch)
+    teaching = amendment.teaching
+    if teaching is None or teaching.agrees_with(example):
+        return old_refs != new_refs
+    # Undoing the batch removes the examples that it added, so those have no labels to restore.
+    teaching.overwrite(
+        connection, collection, example, batch=None if example.batch == batch else batch
+    )
+    return True
 
 
 def example_info(example: examples.Example) -> ExampleInfo:

@@ -123,6 +123,21 @@ def refs_by_id(
     return found
 
 
+def ids_by_refs(connection: Connection, collection: Collection, names: Sequence[str]) -> set[str]:
+    found: set[str] = set()
+    for chunk in chunks(names):
+        # Filtered here, or SQLite walks the whole collection instead of the index of refs.
+        query = select(examples.c.id, examples.c.collection_id).join(refs)
+        rows = connection.execute(query.where(refs.c.ref.in_(chunk)))
+        found.update(row.id for row in rows if row.collection_id == collection.id)
+    return found
+
+
+def refs_starting(connection: Connection, collection: Collection, prefix: str) -> list[str]:
+    query = select(refs.c.ref).join(examples).where(examples.c.collection_id == collection.id)
+    return list(connection.scalars(query.where(refs.c.ref.startswith(prefix, autoescape=True))))
+
+
 def count_by_state(connection: Connection, collection: Collection) -> Counter[ExampleState]:
     rows = connection.execute(
         select(examples.c.state, func.count())
@@ -200,6 +215,11 @@ def add_refs(connection: Connection, pk: int, names: Sequence[str], batch: str |
             insert_if_absent(connection, refs),
             [{"example_pk": pk, "ref": name, "batch": batch} for name in names],
         )
+
+
+def drop_refs(connection: Connection, pk: int, names: Sequence[str]) -> None:
+    for chunk in chunks(names):
+        connection.execute(delete(refs).where(refs.c.example_pk == pk, refs.c.ref.in_(chunk)))
 
 
 def remove_ref(connection: Connection, collection: Collection, ref: str) -> list[str] | None:

@@ -2,4 +2,6 @@
 
 from fastapi import APIRouter
 
-ROUTERS: tuple[APIRouter, ...] = ()
+from saltag.api.integrations import azure, label_studio
+
+ROUTERS: tuple[APIRouter, ...] = (*label_studio.ROUTERS, azure.router)

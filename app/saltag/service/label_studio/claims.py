@@ -1,0 +1,93 @@
+"""What annotations say about an example, kept in its refs, and what follows for its labels.
+
+An annotation leaves three kinds of ref, of which the first two are for looking it up:
+
+    label-studio:PROJECT/task/12
+    label-studio:PROJECT/annotation/7
+    label-studio:PROJECT/task/12/annotation/7/SAVED_AT/LABEL
+"""
+
+import re
+from collections.abc import Iterable, Set
+from typing import NamedTuple
+
+from saltag.labels import same_labels
+from saltag.schemas import ExampleInfo
+from saltag.service.examples import Amendment
+from saltag.service.teaching import Teaching
+
+BATCH = "label-studio"
+REF_PREFIX = "label-studio:"
+WAITING = Teaching("review", [])
+
+_CLAIM = re.compile(REF_PREFIX + r"([\d.-]+)/task/(\d+)/annotation/(\d+)/([^/]+)/(.+)")
+
+
+class Source(NamedTuple):
+    """An annotation, as it was saved at one time. Later ones sort last."""
+
+    saved_at: str
+    project: str
+    task: int
+    annotation: int
+
+
+class Claim(NamedTuple):
+    source: Source
+    label: str
+
+
+def task_ref(project: str, task: int) -> str:
+    return f"{REF_PREFIX}{project}/task/{task}"
+
+
+def annotation_ref(project: str, annotation: int) -> str:
+    return f"{REF_PREFIX}{project}/annotation/{annotation}"
+
+
+def claims_in(refs: Iterable[str]) -> set[Claim]:
+    matches = (match.groups() for ref in refs if (match := _CLAIM.fullmatch(ref)))
+    return {
+        Claim(Source(saved_at, project, int(task), int(annotation)), label)
+        for project, task, annotation, saved_at, label in matches
+    }
+
+
+def amend(example: ExampleInfo, withdrawn: Set[str], made: Set[Claim]) -> Amendment:
+    """Drop the claims of the tasks and annotations whose refs are `withdrawn`, and add `made`.
+
+    Labels follow the annotation that was saved last, unless they were given by other means.
+    """
+    before = claims_in(example.refs)
+    if example.state != "review" and not before:
+        return Amendment(example.refs)
+    after = {claim for claim in before if withdrawn.isdisjoint(_lookup_refs(claim.source))} | made
+    other_refs = {*example.refs} - _refs_of(before)
+    refs = other_refs | _refs_of(after)
+
+    is_ours = example.batch == BATCH
+    is_corrected = not same_labels(example.labels, _latest_labels(before))
+    if example.state != "review" and (is_corrected or (is_ours and other_refs)):
+        return Amendment(refs)
+    if after:
+        return Amendment(refs, Teaching("labelled", _latest_labels(after)))
+    # Any other example got its first claim while it waited for a label.
+    return Amendment(refs, WAITING, delete=is_ours and not other_refs)
+
+
+def _latest_labels(claims: Set[Claim]) -> list[str]:
+    latest = max((claim.source for claim in claims), default=None)
+    return sorted(claim.label for claim in claims if claim.source == latest)
+
+
+def _lookup_refs(source: Source) -> tuple[str, str]:
+    return task_ref(source.project, source.task), annotation_ref(source.project, source.annotation)
+
+
+def _refs_of(claims: Iterable[Claim]) -> set[str]:
+    refs = set()
+    for source, label in claims:
+        task, annotation = _lookup_refs(source)
+        refs |= {task, annotation}
+        refs.add(f"{task}/annotation/{source.annotation}/{source.saved_at}/{label}")
+    return refs

@@ -1,0 +1,76 @@
+"""What Label Studio sends, as far as Saltag reads it."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+T = TypeVar("T")
+
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+OneOrMore = Annotated[
+    list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+]
+
+
+class Item(BaseModel):
+    """One answer in an annotation. The shape of its value depends on its control."""
+
+    from_name: str = ""
+    value: Any = None
+
+
+class Annotation(BaseModel):
+    id: Id
+    result: Annotated[list[Item], BeforeValidator(lambda value: value or [])] = []
+    was_cancelled: bool = False
+    updated_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class Task(BaseModel):
+    id: Id
+    data: dict[str, Any] = {}
+
+
+class AnnotatedTask(Task):
+    annotations: list[Annotation]
+
+
+class TaskPage(BaseModel):
+    total: int
+    tasks: list[AnnotatedTask]
+
+
+class Project(BaseModel):
+    id: Id
+    label_config: str = ""
+    created_at: datetime | None = None
+
+    @property
+    def uid(self) -> str:
+        """Label Studio's own form. The id alone starts from 1 again in a new installation."""
+        return f"{self.id}.{int(self.created_at.timestamp())}" if self.created_at else str(self.id)
+
+
+class PredictionRequest(BaseModel):
+    tasks: list[Task]
+    label_config: str
+
+
+class Deleted(BaseModel):
+    id: Id
+
+
+class Event(BaseModel):
+    """A webhook's body. Its action decides which of the other fields come."""
+
+    action: str
+    project: Project | None = None
+    annotation: OneOrMore[Annotation] = []
+    task: OneOrMore[Task] = []
+    annotations: list[Deleted] = []
+    tasks: list[Deleted] = []
+
+
+class AccessToken(BaseModel):
+    access: Annotated[str, Field(pattern=r"^[!-~]+$")]

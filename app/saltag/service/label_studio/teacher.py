@@ -1,0 +1,129 @@
+"""Making a collection say what a project's annotations say."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
+
+import structlog
+
+from saltag.errors import CollectionNotFound, InvalidLabel, Problem
+from saltag.labels import clean_labels, same_labels
+from saltag.schemas import ExampleInfo
+from saltag.service.adding import NewExample
+from saltag.service.examples import Amendment
+from saltag.service.label_studio import claims
+from saltag.service.label_studio.claims import Claim, Source
+from saltag.service.label_studio.controls import Control
+from saltag.service.label_studio.lessons import Lesson, read_lesson
+from saltag.service.label_studio.messages import Project
+from saltag.service.label_studio.studio import Studio
+from saltag.service.service import Service
+from saltag.service.tasks import for_each
+from saltag.service.teaching import Teaching
+from saltag.service.workers import crops
+from saltag.service.workers.pool import Ticket
+
+log = structlog.get_logger()
+
+
+class Teacher:
+    def __init__(self, service: Service, studio: Studio, name: str, ticket: Ticket) -> None:
+        self._service = service
+        self._studio = studio
+        self._name = name
+        self._ticket = ticket
+
+    async def teach(self, lessons: Iterable[Lesson]) -> None:
+        await for_each(lessons, self._teach_one, at_once=self._service.pool.size)
+
+    async def withdraw(self, refs: Set[str]) -> None:
+        """Take back what the tasks or annotations with these refs taught."""
+        await self._amend(refs, {})
+
+    async def catch_up(self, project: Project, controls: Sequence[Control]) -> None:
+        """Read all the project's annotations, and fetch the pictures of those that changed."""
+        taught = await self._taught_by(project)
+        lessons, totals = [], []
+        async for page in self._studio.task_pages(project.id):
+            totals.append(page.total)
+            lessons += [
+                read_lesson(project, controls, task, annotation)
+                for task in page.tasks
+                for annotation in task.annotations
+            ]
+        # A task that is deleted meanwhile shifts the pages, so that another seems to be gone.
+        if totals == sorted(totals):
+            gone = {source.annotation for source in taught} - {x.source.annotation for x in lessons}
+            await self.withdraw({claims.annotation_ref(project.uid, number) for number in gone})
+        else:
+            log.warning("tasks were deleted meanwhile; train again", collection=self._name)
+        await self.teach(x for x in lessons if not self._is_taught(x, taught.get(x.source, [])))
+        log.info("in step with Label Studio", collection=self._name, annotations=len(lessons))
+
+    async def _taught_by(self, project: Project) -> dict[Source, list[str]]:
+        taught = defaultdict(list)
+        with suppress(CollectionNotFound):
+            refs = await asyncio.to_thread(
+                self._service.examples.refs_starting, self._name, claims.REF_PREFIX
+            )
+            for source, label in claims.claims_in(refs):
+                if source.project == project.uid:
+                    taught[source].append(label)
+        return taught
+
+    def _is_taught(self, lesson: Lesson, taught: list[str]) -> bool:
+        """Renaming a label in Label Studio changes annotations without saving them anew."""
+        with suppress(InvalidLabel):
+            return bool(taught) and same_labels(self._clean(lesson.all_labels()), taught)
+        return False
+
+    async def _teach_one(self, lesson: Lesson) -> None:
+        source = lesson.source
+        labels_by_id: dict[str, list[str]] = defaultdict(list)
+        try:
+            async for data, labels in self._pictures(lesson):
+                # As one that waits, since that contradicts no example that is there already.
+                new = NewExample(data, claims.WAITING, batch=claims.BATCH)
+                added = await self._service.adding.add(self._name, new, self._ticket)
+                labels_by_id[added.id] = self._clean([*labels_by_id[added.id], *labels])
+            made = {key: {Claim(source, x) for x in labels} for key, labels in labels_by_id.items()}
+        except Problem as problem:
+            log.warning(
+                "annotation not learned",
+                collection=self._name,
+                task=source.task,
+                why=problem.detail,
+            )
+            # What it taught before is outdated all the same, and a half of it is not to stay.
+            made = {key: set() for key in labels_by_id}
+        await self._amend({claims.annotation_ref(source.project, source.annotation)}, made)
+
+    async def _pictures(self, lesson: Lesson) -> AsyncIterator[tuple[bytes, Sequence[str]]]:
+        for address, parts in lesson.labels.items():
+            said = {part: Teaching("labelled", self._clean(x)).labels for part, x in parts.items()}
+            data = await self._studio.picture(lesson.source.task, address)
+            if None in said:
+                yield data, said[None]
+            if rectangles := [part for part in said if part]:
+                cut = await self._service.pool.run(self._ticket, crops.cut_out, data, rectangles)
+                for rectangle, crop in zip(rectangles, cut, strict=True):
+                    if crop:
+                        yield crop, said[rectangle]
+
+    async def _amend(self, withdrawn: Set[str], made: Mapping[str, Set[Claim]]) -> None:
+        def amend(example: ExampleInfo) -> Amendment:
+            return claims.amend(example, withdrawn, made.get(example.id, set()))
+
+        with suppress(CollectionNotFound):
+            await asyncio.to_thread(
+                self._service.examples.amend,
+                self._name,
+                amend,
+                refs=withdrawn,
+                ids=made,
+                batch=claims.BATCH,
+            )
+
+    def _clean(self, labels: Iterable[str]) -> list[str]:
+        return clean_labels(labels, self._service.settings.max_label_length)

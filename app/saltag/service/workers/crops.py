@@ -1,0 +1,57 @@
+"""The job that cuts rectangles out of a picture, to be learned as examples of their own."""
+
+import io
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PIL import Image
+
+from saltag.service.workers.workbench import Workbench
+from saltag.vision.types import Pixels
+
+_MIN_SIDE = 1024
+_JPEG_QUALITY = 92
+# As much of the surroundings as a found object is described with.
+_MARGIN = 0.1
+
+
+class Rectangle(NamedTuple):
+    """In fractions of the upright picture, and turned clockwise about its top left corner."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    degrees: float = 0.0
+
+
+def cut_out(bench: Workbench, data: bytes, rectangles: Sequence[Rectangle]) -> list[bytes | None]:
+    """A JPEG of each, framed as found objects are; None for one that covers no pixel."""
+    pixels = bench.decode(data, _MIN_SIDE).pixels
+    rows, columns = pixels.shape[:2]
+    boxes = (upright_box(rectangle, columns, rows) for rectangle in rectangles)
+    return [_jpeg_of(pixels, *box) if box else None for box in boxes]
+
+
+def upright_box(rectangle: Rectangle, columns: int, rows: int) -> tuple[int, int, int, int] | None:
+    """The x, y, width and height in pixels around what the picture shows of the rectangle."""
+    angle = math.radians(rectangle.degrees)
+    origin = complex(rectangle.x * columns, rectangle.y * rows)
+    corners = [
+        origin + complex(across, down) * complex(math.cos(angle), math.sin(angle))
+        for across in (0, rectangle.width * columns)
+        for down in (0, rectangle.height * rows)
+    ]
+    xs, ys = [round(c.real) for c in corners], [round(c.imag) for c in corners]
+    left, right = max(0, min(xs)), min(columns, max(xs))
+    top, bottom = max(0, min(ys)), min(rows, max(ys))
+    return (left, top, right - left, bottom - top) if left < right and top < bottom else None
+
+
+def _jpeg_of(pixels: Pixels, x: int, y: int, width: int, height: int) -> bytes:
+    across, down = round(_MARGIN * width), round(_MARGIN * height)
+    crop = pixels[max(0, y - down) : y + height + down, max(0, x - across) : x + width + across]
+    buffer = io.BytesIO()
+    Image.fromarray(crop).save(buffer, "JPEG", quality=_JPEG_QUALITY)
+    return buffer.getvalue()

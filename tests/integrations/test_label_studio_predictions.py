@@ -1,0 +1,163 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from saltag.errors import InvalidParameter
+from saltag.service.label_studio.controls import read_controls
+from tests.support.hosts import Reply
+from tests.support.label_studio import CHOICES, RECTANGLES, Project, chosen
+from tests.support.photos import photo, teach
+from tests.support.server import wait_for
+
+
+def choices_in(prediction):
+    return [label for item in prediction["result"] for label in item["value"]["choices"]]
+
+
+def test_a_collection_need_not_exist_yet(server, project):
+    assert server.http.get(f"{project.url}/health").json() == {"status": "UP"}
+    (prediction,) = project.predict(project.task(photo("cat")))
+    assert prediction == {"model_version": project.model_version(), "score": 0, "result": []}
+
+
+def test_annotations_lead_to_predictions_in_order(project, listed, unlisted):
+    empty_version = project.model_version()
+    project.teach("cat", "coffee")
+    pictures = [
+        photo("coffee", 9),
+        photo("brick"),
+        b"%PDF-1.7",
+        unlisted.serve("/cat.jpg", photo("cat", 9)),
+        listed.serve("/cat.jpg", photo("cat", 9)),
+        None,
+    ]
+    predictions = project.predict(*map(project.task, pictures))
+
+    assert list(map(choices_in, predictions)) == [["coffee"], [], [], [], ["cat"], []]
+    assert unlisted.seen == []
+    first = predictions[0]
+    assert first["model_version"] == project.model_version() != empty_version
+    assert predictions[2]["model_version"] != first["model_version"]
+    assert 0.5 < first["score"] <= 1
+    assert first["result"][0].items() >= {"from_name": "kind", "to_name": "picture"}.items()
+
+
+def test_only_configured_labels_are_offered_under_their_alias(project):
+    teach(project.collection, "cat", "coffee")
+    project.config = CHOICES.replace('"cat"', '"CAT" alias="c"').replace('"coffee"', '"tea"')
+    predictions = project.predict(project.task(photo("cat", 9)), project.task(photo("coffee", 9)))
+    assert list(map(choices_in, predictions)) == [["c"], []]
+
+
+def test_several_choices_only_where_the_control_takes_them(project):
+    for number in range(3):
+        project.annotate(project.task(photo("cat", number)), chosen("cat", "rocket"))
+    project.teach("coffee")
+    task = project.task(photo("cat", 9))
+    assert len(choices_in(*project.predict(task))) == 1
+    project.config = CHOICES.replace("<Choices", '<Choices choice="multiple"')
+    assert sorted(choices_in(*project.predict(task))) == ["cat", "rocket"]
+
+
+def test_rectangles_are_the_objects_in_percent(server, studio):
+    project = Project(server, studio, RECTANGLES)
+    teach(project.collection, "cat", "coffee")
+    server.http.patch(f"/v1/admin/collections/{project.collection.name}", json={"strictness": 0})
+    (prediction,) = project.predict(project.task(photo("coffee", 9)))
+    found = project.collection.annotate(photo("coffee", 9)).objects[0]
+    value = prediction["result"][0]["value"]
+    assert value["rectanglelabels"] == ["coffee"]
+    in_pixels = [value["x"] * 2.4, value["y"] * 1.8, value["width"] * 2.4, value["height"] * 1.8]
+    assert in_pixels == pytest.approx(list(found.box.model_dump().values()))
+
+
+def test_predicting_stores_nothing(server, project):
+    teach(project.collection, "cat", each=1)
+    server.http.patch(f"/v1/admin/collections/{project.collection.name}", json={"review_limit": 9})
+    project.predict(project.task(photo("brick")))
+    assert project.labels() == [["cat"]]
+
+
+def test_nothing_waits_behind_a_prediction_or_a_lesson(server, studio, project):
+    teach(project.collection, "cat", each=1)
+    released = threading.Event()
+    studio.serve("/data/upload/held.jpg", lambda: released.wait(15) and Reply(photo("coffee")))
+    task = project.task("/data/upload/held.jpg")
+    with ThreadPoolExecutor() as threads:
+        project.annotate(task, chosen("coffee"))
+        predicting = threads.submit(project.predict, task)
+        wait_for(lambda: sum(seen.path.endswith("held.jpg") for seen in studio.seen) >= 2)
+        assert server.http.get(f"{project.url}/health").is_success
+        assert project.model_version()
+        assert not predicting.done()
+        released.set()
+    assert project.labels() == [["cat"], ["coffee"]]
+
+
+@pytest.mark.parametrize(
+    ("role", "tie", "predicts", "teaches"),
+    [
+        ("admin", "own", 200, 200),
+        ("query", "own", 200, 403),
+        ("query", None, 200, 403),
+        ("admin", "other", 403, 403),
+        (None, None, 401, 401),
+    ],
+)
+def test_roles_hold(server, project, role, tie, predicts, teaches):
+    ties = {"own": project.collection.name, "other": "other", None: None}
+    issued = server.http.post("/v1/admin/keys", json={"role": role, "collection": ties[tie]})
+    key = issued.json()["key"] if role else "wrong"
+    annotation = {"id": 1, "result": [chosen("cat")]}
+    event = project.event(
+        "ANNOTATION_CREATED", annotation=annotation, task=project.task(photo("cat"))
+    )
+    for options in ({"auth": ("anyone", key)}, {"headers": {"Authorization": f"Bearer {key}"}}):
+        with server.http_with(None) as http:
+            answers = [
+                http.get(f"{project.url}/health", **options),
+                http.post(f"{project.url}/setup", json={}, **options),
+                http.post(
+                    f"{project.url}/predict", json={"tasks": [], "label_config": CHOICES}, **options
+                ),
+                http.post(f"{project.url}/webhook", json=event, **options),
+            ]
+        assert [answer.status_code for answer in answers] == [predicts] * 3 + [teaches]
+    assert project.labels() == ([["cat"]] if teaches == 200 else [])
+
+
+@pytest.mark.parametrize("authorization", [None, "Basic", "Basic !", "Basic /w==", b"Basic \xe9"])
+def test_a_missing_key_is_refused_before_the_body_is_read(server, project, authorization):
+    headers = {"Authorization": authorization} if authorization else {}
+    with server.http_with(None) as http:
+        answer = http.post(f"{project.url}/webhook", content=b"{", headers=headers)
+    assert answer.status_code == 401
+
+
+def test_no_token_reaches_the_log(server, studio, project):
+    server.http.post(f"{project.url}/setup", json={"access_token": studio.LEGACY_TOKEN})
+    project.annotate(project.task("/data/upload/missing.jpg"), chosen("cat"))
+    assert project.labels() == []
+    assert "status 404" in server.output
+    for token in (studio.LEGACY_TOKEN, studio.PERSONAL_TOKEN, studio.access_token):
+        assert token not in server.output
+
+
+def test_controls_that_are_not_about_a_whole_picture_are_left_alone():
+    controls = read_controls(
+        """<View><Image name="i" value="$image"/><Text name="t" value="$text"/>
+        <Choices name="mood" toName="t"><Choice value="glad"/></Choices>
+        <Choices name="part" toName="i" perRegion="true"><Choice value="top"/></Choices>
+        <View><Choices name="kind" toName="i"><View><Choice value="Fern"/></View></Choices></View>
+        </View>"""
+    )
+    assert [(c.name, c.data_key, c.options) for c in controls] == [
+        ("kind", "image", {"fern": "Fern"})
+    ]
+
+
+@pytest.mark.parametrize("config", ["", "<View>", '<!DOCTYPE a [<!ENTITY b "c">]><View>&b;</View>'])
+def test_a_configuration_must_be_plain_xml(config):
+    with pytest.raises(InvalidParameter):
+        read_controls(config)

@@ -1,0 +1,223 @@
+import asyncio
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from saltag.errors import Overloaded
+from saltag.service.label_studio.webhooks import Backlog, Work
+from saltag.service.workers.crops import Rectangle, upright_box
+from tests.support.label_studio import RECTANGLES, Project, chosen, drawn
+from tests.support.photos import encoded, photo
+from tests.support.server import wait_for
+
+CAT = photo("cat")
+
+
+def test_an_edit_relabels_and_a_deletion_takes_back(project):
+    task = project.task(CAT)
+    annotation = project.annotate(task, chosen("cat"))
+    assert project.labels() == [["cat"]]
+    project.edit(task, annotation, chosen("coffee"))
+    assert project.labels() == [["coffee"]]
+    project.delete_annotation(task, annotation)
+    assert project.labels() == []
+
+
+def test_webhooks_are_learned_in_order(project):
+    task = project.task(CAT)
+    project.delete_annotation(task, project.annotate(task, chosen("cat")))
+    assert project.labels() == []
+
+
+@pytest.mark.parametrize(
+    ("result", "fields"),
+    [([], {}), ([chosen("cat")], {"was_cancelled": True}), ([chosen("\0")], {})],
+    ids=["empty", "skipped", "invalid"],
+)
+def test_an_edit_that_teaches_nothing_takes_back(project, result, fields):
+    task = project.task(CAT)
+    project.edit(task, project.annotate(task, chosen("cat")), *result, **fields)
+    assert project.labels() == []
+
+
+def test_of_annotations_on_one_picture_the_last_saved_counts(project):
+    one, other = project.task(CAT), project.task(CAT)
+    first = project.annotate(one, chosen("cat"))
+    project.annotate(other, chosen("coffee"))
+    third = project.annotate(other, chosen("rocket"))
+    assert project.labels() == [["rocket"]]
+    project.delete_annotation(other, third)
+    assert project.labels() == [["coffee"]]
+    project.edit(one, first, chosen("cat/kitten"))
+    assert project.labels() == [["cat/kitten"]]
+    project.delete_task(one)
+    assert project.labels() == [["coffee"]]
+    project.delete_task(other)
+    assert project.labels() == []
+
+
+@pytest.mark.parametrize("said", [{"labels": "cat"}, {"labels": "pet"}, {"negative": True}])
+def test_an_example_from_elsewhere_is_never_touched(project, said):
+    project.collection.add(CAT, **said)
+    before = project.examples()
+    task = project.task(CAT)
+    project.edit(task, project.annotate(task, chosen("cat")), chosen("coffee"))
+    assert project.examples() == before
+    project.delete_task(task)
+    project.train()
+    assert project.examples() == before
+
+
+def test_a_waiting_picture_is_labelled_and_then_waits_again(project):
+    project.collection.add(CAT, review=True)
+    before = project.examples()
+    task = project.task(CAT)
+    project.annotate(task, chosen("cat"))
+    assert project.labels() == [["cat"]]
+    project.delete_task(task)
+    assert project.examples() == before
+
+
+@pytest.mark.parametrize(
+    ("label", "options"), [("cat", {"refs": "mine.jpg"}), ("pet", {"replace": True})]
+)
+def test_an_example_that_was_added_again_or_corrected_stays(project, label, options):
+    task = project.task(CAT)
+    annotation = project.annotate(task, chosen("cat"))
+    project.examples()
+    project.collection.add(CAT, label, **options)
+    project.edit(task, annotation, chosen("coffee"))
+    project.delete_task(task)
+    assert project.labels() == [[label]]
+
+
+def test_predictions_accepted_in_bulk_teach(project):
+    tasks = [project.task(CAT), project.task(b"broken"), project.task(photo("coffee"))]
+    annotations = [
+        {"id": number, "result": [chosen(label)]}
+        for number, label in enumerate(["cat", "rocket", "coffee"])
+    ]
+    project.notify("ANNOTATIONS_CREATED", annotation=annotations, task=tasks)
+    project.notify("TASKS_CREATED", tasks=tasks)
+    assert project.labels() == [["cat"], ["coffee"]]
+
+
+def test_training_catches_up_and_fetches_only_what_changed(studio, project):
+    tasks = [project.task(photo("cat", number)) for number in range(5)]
+    annotations = [project.annotate(task, chosen("cat")) for task in tasks[:4]]
+    project.examples()
+    project.sends_webhooks = False
+    project.delete_task(tasks[0])
+    project.edit(tasks[1], annotations[1], chosen("coffee"))
+    annotations[2]["result"] = [chosen("renamed")]
+    project.annotate(tasks[4], chosen("rocket"))
+    studio.seen.clear()
+
+    project.train()
+    assert project.labels() == [["cat"], ["coffee"], ["renamed"], ["rocket"]]
+    assert tasks[3]["data"]["file"] not in [request.path for request in studio.seen]
+    version = project.model_version()
+    project.train()
+    project.examples()
+    assert project.model_version() == version
+
+
+def test_training_removes_nothing_on_a_listing_that_it_cannot_trust(studio, project):
+    project.teach("cat")
+    tasks = [*project.tasks, project.task(CAT)]
+    studio.tasks[project.id] = lambda page: tasks if page == 1 else tasks[1:]
+    project.train()
+    assert len(project.labels()) == 3
+    studio.tasks[project.id] = lambda page: tasks if page == 1 else []
+    project.train()
+    assert len(project.labels()) == 3
+
+
+def test_training_spares_another_project_even_of_the_same_id(project):
+    project.annotate(project.task(CAT), chosen("cat"))
+    project.created_at = "2027-01-01T00:00:00Z"
+    project.tasks.clear()
+    project.train()
+    assert project.labels() == [["cat"]]
+
+
+def test_rectangles_teach_their_crops(server, studio):
+    project = Project(server, studio, RECTANGLES)
+    halves = Image.new("RGB", (400, 200), "red")
+    halves.paste("blue", (200, 0, 400, 200))
+    task = project.task(encoded(halves, "PNG"))
+    red, blue = drawn("cat", 10, 25, 25, 50), drawn("coffee", 60, 25, 12.5, 50)
+    annotation = project.annotate(task, red, blue, drawn("rocket", 120, 0, 5, 5))
+    sizes = {example["labels"][0]: example["image"] for example in project.examples()}
+    assert sizes == {"cat": {"width": 120, "height": 120}, "coffee": {"width": 60, "height": 120}}
+    assert project.collection.classify(
+        encoded(Image.new("RGB", (99, 99), "blue"), "PNG")
+    ).label == ("coffee")
+    project.edit(task, annotation, red)
+    assert project.labels() == [["cat"]]
+
+
+def test_a_rectangle_turns_clockwise_about_its_corner():
+    assert upright_box(Rectangle(0.5, 0.1, 0.2, 0.1, 90), 200, 100) == (90, 10, 10, 40)
+
+
+@given(st.builds(Rectangle, *[st.floats(-2, 2)] * 4, st.floats(0, 360)))
+def test_a_box_stays_inside_the_picture(rectangle):
+    x, y, width, height = upright_box(rectangle, 30, 20) or (0, 0, 1, 1)
+    assert 0 <= x < x + width <= 30
+    assert 0 <= y < y + height <= 20
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"{",
+        b"[]",
+        b'{"action": "ANNOTATION_CREATED"}',
+        b'{"action": "ANNOTATION_CREATED", "project": {"id": 1}, "annotation": {"id": 1}}',
+    ],
+)
+def test_a_malformed_webhook_is_refused(server, project, body):
+    assert server.http.post(f"{project.url}/webhook", content=body).status_code in (400, 422)
+
+
+def test_training_needs_label_studios_address(sqlite_server, studio):
+    project = Project(sqlite_server, studio)
+    answer = sqlite_server.http.post(f"{project.url}/webhook", json=project.event("START_TRAINING"))
+    assert "SALTAG_LABEL_STUDIO_URL" in answer.json()["detail"]
+
+
+def test_teaching_on_postgres(start_server, postgres, studio):
+    settings = {"label_studio_url": studio.url, "label_studio_token": studio.LEGACY_TOKEN}
+    project = Project(start_server(database_url=postgres.new_database(), **settings), studio)
+    project.teach("cat")
+    project.edit(project.tasks[0], project.tasks[0]["annotations"][0], chosen("coffee"))
+    project.tasks.pop()
+    project.train()
+    assert project.labels() == [["cat"], ["coffee"]]
+
+
+def test_the_backlog_is_bounded_and_outlasts_a_failure():
+    done = []
+
+    def work(name, project=None):
+        async def run():
+            done.append(name)
+            raise RuntimeError
+
+        return Work(run, 1, project)
+
+    async def scenario():
+        backlog = Backlog(max_bytes=3)
+        for item in (work("training", "p"), work("a"), work("b"), work("training again", "p")):
+            backlog.put("pets", item)
+        with pytest.raises(Overloaded):
+            backlog.put("plants", work("c"))
+        await asyncio.to_thread(wait_for, lambda: len(done) == 3)
+        backlog.put("plants", work("d"))
+        await asyncio.sleep(0)
+
+    asyncio.run(scenario())
+    assert done == ["a", "b", "training again", "d"]
