@@ -1,0 +1,141 @@
+/**
+ * Every request that the page makes, as data: `method`, `path`, `query`, and `json` or `file`.
+ *
+ * An action also has a `title` and its `python`, and may name a file that it `reads` or `writes`.
+ * A teaching is `{ labels }`, `{ negative: true }` or `{ review: true }`.
+ */
+
+import { pythonCall, Source } from "./python.js";
+
+export const server = {
+  collections: () => ({ method: "GET", path: "v1/admin/collections" }),
+  keys: () => ({ method: "GET", path: "v1/admin/keys" }),
+  createKey: (wanted) => ({
+    title: "Make a key",
+    method: "POST",
+    path: "v1/admin/keys",
+    json: wanted,
+    python: `print(${pythonCall("client.create_key", [], wanted)}.key)`,
+  }),
+  revokeKey: (id) => ({
+    title: "Revoke a key",
+    method: "DELETE",
+    path: `v1/admin/keys/${id}`,
+    python: pythonCall("client.revoke_key", [id]),
+  }),
+  saliency(file, query) {
+    const writes = `${query.method}-${query.output}.png`;
+    const png = pythonCall("client.saliency", [file.name], query);
+    return {
+      title: `Draw saliency with ${query.method}`,
+      method: "POST",
+      path: "v1/saliency",
+      query,
+      file,
+      reads: file.name,
+      writes,
+      imports: ["from pathlib import Path"],
+      python: `${pythonCall("Path", [writes])}.write_bytes(${png})`,
+    };
+  },
+};
+
+export function callsFor(name) {
+  const admin = `v1/admin/collections/${name}`;
+  const get = (path, query) => ({ method: "GET", path: `${admin}${path}`, query });
+  const sdk = (method, ...rest) =>
+    `${pythonCall("client.collection", [name])}.${pythonCall(method, ...rest)}`;
+  const action = (title, method, path, rest) => ({ title, method, path: admin + path, ...rest });
+  const question = (title, route, file) => ({
+    title,
+    method: "POST",
+    path: `v1/collections/${name}/${route}`,
+    file,
+    reads: file.name,
+    python: `print(${sdk(route, [file.name])})`,
+  });
+  const reading = (title, route, method) =>
+    action(title, "GET", `/${route}`, { python: `print(${sdk(method)})` });
+
+  return {
+    info: () => get(""),
+    labels: () => get("/labels"),
+    batches: () => get("/batches"),
+    examples: (query) => get("/examples", query),
+    example: (id) => get(`/examples/${id}`),
+    image: (id) => get(`/examples/${id}/image`),
+    thumbnail: (id) => get(`/examples/${id}/thumbnail`),
+
+    classify: (file) => question("Classify a picture", "classify", file),
+    annotate: (file) => question("Find tags and objects", "annotate", file),
+    evaluation: () => reading("Read the report", "evaluation", "evaluate"),
+    audit: () => reading("List doubtful labels", "audit", "audit_page"),
+    review: () => reading("List the pictures that wait", "review", "review_page"),
+
+    create: (json) =>
+      action("Make a collection", "PUT", "", { json, python: sdk("create", [], json) }),
+    change: (json) =>
+      action("Change the settings", "PATCH", "", { json, python: sdk("change", [], json) }),
+    delete: () => action("Delete a collection", "DELETE", "", { python: sdk("delete") }),
+
+    add: (file, { labels, negative }, batch) =>
+      action("Teach a picture", "POST", "/examples", {
+        query: { label: labels, negative, ref: file.name, batch, replace: true },
+        file,
+        reads: file.name,
+        python: sdk("add", [file.name], {
+          labels,
+          negative,
+          refs: file.name,
+          batch,
+          replace: true,
+        }),
+      }),
+    relabel: (id, teaching) =>
+      action("Relabel an example", "PATCH", `/examples/${id}`, {
+        json: teaching,
+        python: sdk("relabel", [id], teaching),
+      }),
+    deleteExample: (id) =>
+      action("Delete an example", "DELETE", `/examples/${id}`, {
+        python: sdk("delete_example", [id]),
+      }),
+
+    declareLabel: (label, description) =>
+      action("Declare a label", "PUT", "/labels", {
+        query: { label },
+        json: { description },
+        python: sdk("declare_label", [label, description]),
+      }),
+    renameLabel: (label, newName) =>
+      action("Rename or merge a label", "PATCH", "/labels", {
+        query: { label },
+        json: { name: newName },
+        python: sdk("rename_label", [label, newName]),
+      }),
+    removeLabel: (label) =>
+      action("Remove a label", "DELETE", "/labels", {
+        query: { label },
+        python: sdk("remove_label", [label]),
+      }),
+
+    /** `source` names a zip or a folder. The SDK takes either; curl needs the folder zipped. */
+    import: (source, options) =>
+      action("Learn pictures", "POST", "/import", {
+        query: options,
+        reads: /\.zip$/i.test(source) ? source : `${source}.zip`,
+        imports: ["from saltag.schemas import ImportOptions"],
+        python: `print(${sdk("learn", [source, new Source(pythonCall("ImportOptions", [], options))])})`,
+      }),
+    undo: (batch) =>
+      action("Undo an addition", "DELETE", "/examples", {
+        query: { batch },
+        python: sdk("undo", [batch]),
+      }),
+    export: () =>
+      action("Export a collection", "GET", "/export", {
+        writes: `${name}.zip`,
+        python: sdk("export", [`${name}.zip`]),
+      }),
+  };
+}

@@ -1,0 +1,96 @@
+/** Sends the calls that `calls.js` describes, and turns every failure into a `Problem`. */
+
+import { pause, wasAborted } from "../lib/tasks.js";
+import { remember } from "./recent.js";
+import { currentKey, reportKeyRefused } from "./session.js";
+
+const RETRIES_WHEN_BUSY = 10;
+
+export class Problem extends Error {
+  constructor(document) {
+    super(document.detail);
+    this.code = document.code;
+    this.document = document;
+  }
+}
+
+export function urlOf({ path, query = {} }) {
+  const url = new URL(path, location.href);
+  for (const [name, values] of Object.entries(query)) {
+    for (const value of [values ?? []].flat()) url.searchParams.append(name, value);
+  }
+  return url.href;
+}
+
+/** Resolves to the JSON of the answer, or to a Blob if it is anything else. */
+export async function send(call, { signal, onBytes } = {}) {
+  const request = {
+    method: call.method,
+    headers: { Authorization: authorization() },
+    body: call.json ? JSON.stringify(call.json) : call.file,
+    signal,
+  };
+  try {
+    const response = await fetchPatiently(urlOf(call), request);
+    if (!response.ok) throw refusal(response.status, await response.text());
+    const result = await contentOf(response, onBytes);
+    remember(call);
+    return result;
+  } catch (error) {
+    throw error instanceof Problem || wasAborted(error) ? error : unreachable();
+  }
+}
+
+export function authorization() {
+  // A header cannot hold other characters, and no true key does.
+  return `Bearer ${currentKey()?.replace(/[^ -~]/g, "?")}`;
+}
+
+export function refusal(status, text) {
+  const problem = new Problem(problemDocument(status, text));
+  if (problem.code === "unauthorized") reportKeyRefused(problem);
+  return problem;
+}
+
+export function unreachable() {
+  return new Problem({
+    code: "unreachable",
+    detail: "The server does not answer. Check that Saltag is running, then try again.",
+  });
+}
+
+async function fetchPatiently(url, request) {
+  for (let retries = 0; ; retries++) {
+    const response = await fetch(url, request);
+    const seconds = response.status === 503 && Number(response.headers.get("Retry-After"));
+    if (!seconds || retries === RETRIES_WHEN_BUSY) return response;
+    await pause(1000 * seconds);
+  }
+}
+
+function contentOf(response, onBytes) {
+  if (response.status === 204) return response.text();
+  if (response.headers.get("Content-Type")?.includes("json")) return response.json();
+  if (!onBytes) return response.blob();
+  let received = 0;
+  const counter = new TransformStream({
+    transform(chunk, output) {
+      received += chunk.length;
+      onBytes(received);
+      output.enqueue(chunk);
+    },
+  });
+  return new Response(response.body.pipeThrough(counter)).blob();
+}
+
+function problemDocument(status, text) {
+  const fromProxy = {
+    code: "proxy",
+    detail: `A proxy in front of Saltag answered with status ${status}. Check its limits and log.`,
+  };
+  try {
+    return { ...fromProxy, ...JSON.parse(text) };
+  } catch {
+    return fromProxy;
+  }
+}

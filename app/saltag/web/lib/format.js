@@ -1,0 +1,26 @@
+/** Numbers and times as people read them. */
+
+export function number(value) {
+  return value.toLocaleString("en");
+}
+
+export function count(value, noun) {
+  return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+/** Never rounds up to certainty. */
+export function percent(share) {
+  return `${share < 1 ? Math.min(99, Math.round(share * 100)) : 100}%`;
+}
+
+export function bytes(size) {
+  const step = Math.min(2, Math.max(0, Math.floor(Math.log10(size) / 3) - 1));
+  const unit = ["kB", "MB", "GB"][step];
+  return `${(size / 1000 ** (step + 1)).toFixed(step > 0 ? 1 : 0)} ${unit}`;
+}
+
+export function moment(timestamp) {
+  return new Date(timestamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+export const alphabetically = new Intl.Collator(undefined, { numeric: true }).compare;

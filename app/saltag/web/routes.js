@@ -1,0 +1,48 @@
+/** Which screen each address shows. */
+
+import { collectionNamed } from "./api/collection.js";
+import { readAddress } from "./lib/address.js";
+import { addScreen } from "./screens/add/screen.js";
+import { chooseCollectionScreen } from "./screens/choose-collection.js";
+import { collectionsScreen } from "./screens/collections.js";
+import { examplesScreen } from "./screens/examples/screen.js";
+import { keysScreen } from "./screens/keys.js";
+import { labelsScreen } from "./screens/labels.js";
+import { reportScreen } from "./screens/report/screen.js";
+import { settingsScreen } from "./screens/settings.js";
+import { auditScreen } from "./screens/triage/audit.js";
+import { reviewScreen } from "./screens/triage/review.js";
+import { tryScreen } from "./screens/try/screen.js";
+import { showHeader } from "./ui/header.js";
+
+const TABS = [
+  { id: "try", title: "Try", screen: tryScreen },
+  { id: "add", title: "Add", screen: addScreen },
+  { id: "examples", title: "Examples", screen: examplesScreen },
+  { id: "labels", title: "Labels", screen: labelsScreen },
+  { id: "review", title: "Review", screen: reviewScreen, count: (info) => info.waiting },
+  { id: "audit", title: "Audit", screen: auditScreen },
+  { id: "report", title: "Report", screen: reportScreen },
+  { id: "settings", title: "Settings", screen: settingsScreen },
+];
+
+/** A screen is a function from this context to its content. `signal` aborts when it is left. */
+export async function screenFor({ access, signal }) {
+  const { section, name, tab, query } = readAddress();
+  const collection = name ? collectionNamed(name) : undefined;
+  const context = { access, signal, collection, query };
+
+  if (!collection) {
+    showHeader(context);
+    if (section === "keys") return keysScreen(context);
+    return access.isAdmin ? collectionsScreen(context) : chooseCollectionScreen();
+  }
+  if (!access.isAdmin) {
+    showHeader(context);
+    return tryScreen(context);
+  }
+  const current = TABS.find(({ id }) => id === tab) ?? TABS[0];
+  showHeader({ ...context, tabs: TABS, current });
+  await collection.refresh(signal);
+  return current.screen(context);
+}

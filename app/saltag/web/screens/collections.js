@@ -1,0 +1,96 @@
+/** The first screen: every collection, and making a new one. */
+
+import { server } from "../api/calls.js";
+import { collectionNamed } from "../api/collection.js";
+import { send } from "../api/http.js";
+import { addressOf, NAME_PATTERN } from "../lib/address.js";
+import { fill, h } from "../lib/dom.js";
+import { count, number } from "../lib/format.js";
+import { button, field } from "../ui/controls.js";
+import { ask } from "../ui/dialog.js";
+import { icon } from "../ui/icons.js";
+import { heading } from "../ui/layout.js";
+import { thumbnail } from "../ui/pictures.js";
+import { pipelineChoices } from "../ui/pipelines.js";
+import { empty } from "../ui/states.js";
+
+const COVER_PICTURES = 3;
+
+export async function collectionsScreen({ access, signal }) {
+  const { items } = await send(server.collections(), { signal });
+  const create = button("primary", () => askForNew(items), icon("add"), "New collection");
+  if (items.length === 0) {
+    const text =
+      "A collection holds labelled pictures, and labels new ones to match. A handful for each label is enough to start.";
+    return [
+      heading("Collections"),
+      empty({ symbol: "picture", title: "Teach Saltag your pictures", text, action: create }),
+    ];
+  }
+  const tiedNote = !access.managesServer && "Your key is tied to this one.";
+  return [
+    heading("Collections", tiedNote, access.managesServer && create),
+    h(
+      "ul.collections",
+      items.map((info) => h("li", collectionCard(info, signal))),
+    ),
+  ];
+}
+
+function collectionCard(info, signal) {
+  const labels = Object.keys(info.labels);
+  const summary = `${count(info.examples, "example")} · ${count(labels.length, "label")}`;
+  return h(
+    "a",
+    { href: addressOf(info.name, info.examples > 0 ? "try" : "add") },
+    cover(collectionNamed(info.name), labels, signal),
+    h("h2", info.name),
+    h("p.hint", summary, info.waiting > 0 && ` · ${number(info.waiting)} to review`),
+  );
+}
+
+/** One picture from each of a few labels, asked for once the card is in view. */
+function cover(collection, labels, signal) {
+  const element = h("div.cover", icon("picture"));
+  const firstOf = (label) => send(collection.calls.examples({ label, limit: 1 }), { signal });
+  const watcher = new IntersectionObserver(async ([{ isIntersecting }]) => {
+    if (!isIntersecting) return;
+    watcher.disconnect();
+    const pages = await Promise.allSettled(labels.slice(0, COVER_PICTURES).map(firstOf));
+    const examples = pages.flatMap((page) => page.value?.items ?? []);
+    if (examples.length > 0)
+      fill(
+        element,
+        examples.map(({ id }) => thumbnail(collection, id)),
+      );
+  });
+  watcher.observe(element);
+  return element;
+}
+
+function askForNew(existing) {
+  const name = h("input", {
+    type: "text",
+    required: true,
+    autofocus: true,
+    pattern: NAME_PATTERN,
+    autocomplete: "off",
+    autocapitalize: "none",
+  });
+  return ask({
+    title: "New collection",
+    body: [
+      field("Name", name, "Letters A to Z, digits, dots and dashes, such as spare-parts."),
+      h("details", h("summary", "Choose a pipeline"), pipelineChoices()),
+    ],
+    action: "Create",
+    async submit(form) {
+      if (existing.some((info) => info.name === name.value)) {
+        throw new Error("There is a collection of that name already.");
+      }
+      const settings = { pipeline: form.get("pipeline") ?? undefined };
+      await send(collectionNamed(name.value).calls.create(settings));
+      location.hash = addressOf(name.value, "add");
+    },
+  });
+}

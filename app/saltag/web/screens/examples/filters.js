@@ -1,0 +1,49 @@
+/** The ways to narrow the examples down. The address holds the one in use. */
+
+import { addressOf } from "../../lib/address.js";
+import { h } from "../../lib/dom.js";
+import { number } from "../../lib/format.js";
+import { NEGATIVE, WAITING } from "../../ui/teaching.js";
+
+/** Each has the API's `query`, the `count` to expect, and a test of whether it `keeps` an example. */
+export function filterFrom(address, { info }) {
+  if (address.has("label")) return byLabel(address.get("label"), info);
+  if (address.has("batch")) return byBatch(address.get("batch"), Number(address.get("of")));
+  return byState(info).find(({ query }) => query.state === address.get("state")) ?? all(info);
+}
+
+export function filterMenu(collection, current) {
+  const { info, labels, name } = collection;
+  const addressFor = ({ query }) => addressOf(name, "examples", query);
+  const filters = [all(info), ...byState(info), ...labels.map((label) => byLabel(label, info))];
+  if (!filters.some((filter) => addressFor(filter) === addressFor(current))) filters.push(current);
+  const option = (filter) => {
+    const value = addressFor(filter);
+    const text = `${filter.title} (${number(filter.count)})`;
+    return h("option", { value, selected: value === addressFor(current) }, text);
+  };
+  const onchange = ({ target }) => location.assign(target.value);
+  // It keeps the focus as the screen is made anew, so that the arrow keys walk through the labels.
+  const autofocus = document.activeElement.matches("select");
+  return h("select", { "aria-label": "Show", onchange, autofocus }, filters.map(option));
+}
+
+function all(info) {
+  return { title: "All examples", query: {}, count: info.examples, keeps: () => true };
+}
+
+function byState(info) {
+  const filter = (state, title, count) => {
+    return { title, query: { state }, count, keeps: (example) => example.state === state };
+  };
+  return [filter("review", WAITING, info.waiting), filter("negative", NEGATIVE, info.negatives)];
+}
+
+function byLabel(label, info) {
+  const count = Object.hasOwn(info.labels, label) ? info.labels[label] : 0;
+  return { title: label, query: { label }, count, keeps: ({ labels }) => labels.includes(label) };
+}
+
+function byBatch(batch, count) {
+  return { title: "One addition", query: { batch }, count: count || 0, keeps: () => true };
+}

@@ -1,0 +1,69 @@
+/** Browse, relabel and delete examples. */
+
+import { addressOf } from "../../lib/address.js";
+import { fill, h } from "../../lib/dom.js";
+import { exampleButton } from "../../ui/example.js";
+import { heading } from "../../ui/layout.js";
+import { empty } from "../../ui/states.js";
+import { describe } from "../../ui/teaching.js";
+import { filterFrom, filterMenu } from "./filters.js";
+import { windowedGrid } from "./grid.js";
+import { ExampleList } from "./list.js";
+import { selectionOf } from "./selection.js";
+
+export async function examplesScreen({ collection, query, signal }) {
+  const filter = filterFrom(query, collection);
+  const list = new ExampleList(collection, filter.query, filter.count, signal);
+  await list.readMore();
+
+  const selection = selectionOf(collection, list, update);
+  const grid = windowedGrid(list, tileOf, signal);
+  const menu = h("div");
+  const nothing = h("div.slot");
+
+  function tileOf(example) {
+    const { id, refs } = example;
+    function onChange(changed) {
+      selection.drop(id);
+      update(new Map([[id, changed]]));
+      grid.element.querySelector(`[value="${id}"] + button`)?.focus();
+    }
+    const button = exampleButton(collection, id, onChange, describe(example));
+    return h("li", selection.checkbox(id, refs[0] ?? "this picture"), button);
+  }
+
+  function update(changes) {
+    const kept = ([id, example]) => [id, example && filter.keeps(example) ? example : undefined];
+    list.update(new Map([...changes].map(kept)));
+    grid.draw();
+    showCounts();
+  }
+
+  function showCounts() {
+    fill(menu, filterMenu(collection, filterFrom(query, collection)));
+    fill(nothing, list.length === 0 && noExamples(collection));
+  }
+
+  collection.addEventListener("change", showCounts, { signal });
+  showCounts();
+  const text = "Open one to change it, or tick several. Shift ticks a whole run.";
+  return [heading("Examples", text, menu), selection.actions, nothing, grid.element];
+}
+
+function noExamples({ name, info }) {
+  if (info.examples > 0) {
+    const action = h("a.button", { href: addressOf(name, "examples") }, "Show all examples");
+    return empty({
+      symbol: "examples",
+      title: "None here",
+      text: "No example fits this choice.",
+      action,
+    });
+  }
+  return empty({
+    symbol: "examples",
+    title: "No examples yet",
+    text: "Saltag learns from pictures whose labels you know.",
+    action: h("a.button.primary", { href: addressOf(name, "add") }, "Add pictures"),
+  });
+}

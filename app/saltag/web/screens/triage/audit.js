@@ -1,0 +1,53 @@
+/** Check the labels that are probably wrong, the likeliest first. */
+
+import { h } from "../../lib/dom.js";
+import { heading } from "../../ui/layout.js";
+import { thumbnail } from "../../ui/pictures.js";
+import { describe } from "../../ui/teaching.js";
+import { desk } from "./desk.js";
+import { keyed } from "./shortcuts.js";
+
+export function auditScreen(context) {
+  const { collection } = context;
+  return [
+    heading("Audit", "Examples whose label may be wrong. The likeliest mistakes come first."),
+    desk(context, {
+      call: collection.calls.audit(),
+      question: (item, teach) => question(collection, item, teach),
+      before: (item) => teachingOf(item.labels),
+      whenDone: {
+        title: "No label looks wrong",
+        text: "Saltag compares each example with the others. Look again after you add more.",
+      },
+    }),
+  ];
+}
+
+function teachingOf(labels) {
+  return labels.length > 0 ? { labels } : { negative: true };
+}
+
+function question(collection, item, teach) {
+  const present = teachingOf(item.labels);
+  const suggested = teachingOf(item.suggested === null ? [] : [item.suggested]);
+  const reason = item.duplicate_of
+    ? h(
+        "div.twin",
+        thumbnail(collection, item.duplicate_of, "Its near-duplicate"),
+        h("p.hint", "This near-duplicate has other labels."),
+      )
+    : h("p.hint", "The other examples disagree.");
+  return [
+    h("div.stack.tight", h("h2", "Labelled ", describe(present)), reason),
+    h(
+      "div.row",
+      keyed(
+        "primary",
+        "Enter",
+        () => teach(suggested),
+        h("span", "Change to ", describe(suggested)),
+      ),
+      keyed("", "K", () => teach(present), "Keep it"),
+    ),
+  ];
+}

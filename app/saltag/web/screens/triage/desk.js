@@ -1,0 +1,139 @@
+/** What review and audit share: one picture, the decisions on offer, and Undo. */
+
+import { send } from "../../api/http.js";
+import { h, named } from "../../lib/dom.js";
+import { count, number } from "../../lib/format.js";
+import { latestOnly } from "../../lib/tasks.js";
+import { barWithPercent, busyWhile, button } from "../../ui/controls.js";
+import { confirmDeletion } from "../../ui/example.js";
+import { largePicture } from "../../ui/pictures.js";
+import { empty, loadInto, notice } from "../../ui/states.js";
+import { describe, NEGATIVE, otherLabelForm } from "../../ui/teaching.js";
+import { toastFailure } from "../../ui/toast.js";
+import { Queue } from "./queue.js";
+import { keyed, listenForShortcuts } from "./shortcuts.js";
+
+/**
+ * `call` lists the items. `question(item, decide)` heads the decisions, `before(item)` is the
+ * teaching that Undo restores, and `whenDone` describes the empty state.
+ */
+export function desk({ collection, signal }, { call, question, before, whenDone }) {
+  const element = h("div.desk", { tabindex: -1, autofocus: true });
+  const nextSignal = latestOnly(signal);
+  const history = [];
+  let queue = new Queue(call, signal);
+  let isBusy = false;
+
+  async function show() {
+    const signal = nextSignal();
+    await loadInto(element, signal, async () => {
+      const item = await queue.current();
+      const notes = queue.notes.map((note) => notice("warning", note));
+      return [statusLine(item), item ? decisions(item, signal) : ending(), notes];
+    });
+    if (!signal.aborted) element.focus({ preventScroll: true });
+  }
+
+  /** One at a time, so that a second key never lands on the picture that is on its way out. */
+  async function step(work) {
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await work();
+      await show();
+      collection.refresh(signal).catch(toastFailure);
+    } finally {
+      isBusy = false;
+    }
+  }
+
+  const decide = (item, teaching) =>
+    step(async () => {
+      await send(collection.calls.relabel(item.id, teaching));
+      history.push({ item, teaching });
+      queue.decided();
+    });
+
+  const skip = (item) =>
+    step(() => {
+      history.push({ item });
+      queue.skip();
+    });
+
+  const remove = (item) =>
+    step(async () => {
+      const submit = () => send(collection.calls.deleteExample(item.id));
+      if (await confirmDeletion(1, submit)) queue.decided();
+    });
+
+  const undo = () =>
+    step(async () => {
+      const { item, teaching } = history.at(-1);
+      if (teaching) await send(collection.calls.relabel(item.id, before(item)));
+      queue.putBack(history.pop().item);
+    });
+
+  const startOver = () =>
+    step(() => {
+      queue = new Queue(call, signal);
+    });
+
+  function statusLine(item) {
+    const last = history.at(-1);
+    const lastText = last?.teaching ? ["Last: ", describe(last.teaching)] : "Last: skipped";
+    return (
+      (item || last) &&
+      h(
+        "div.row.spread.status",
+        h("strong", `${number(queue.left)} left`),
+        last && h("div.row", h("span.hint", lastText), keyed("small quiet", "Z", undo, "Undo")),
+      )
+    );
+  }
+
+  function decisions(item, signal) {
+    const teach = (teaching) => decide(item, teaching);
+    const picture = h(
+      "figure.stage",
+      largePicture(collection, item.id, "The picture to decide on", signal),
+      item.refs.length > 0 && h("figcaption.hint", named(item.refs[0])),
+    );
+    const others = h(
+      "div.row",
+      keyed("small", "N", () => teach({ negative: true }), NEGATIVE),
+      keyed("small", "S", () => skip(item), "Skip"),
+      keyed("small risky", "D", () => remove(item), "Delete"),
+    );
+    const offers = [candidates(item, teach), typedLabel(collection, element, teach), others];
+    return h("div.columns", picture, h("section.card", question(item, teach), offers));
+  }
+
+  function ending() {
+    if (queue.skipped.size === 0) return empty({ symbol: "check", ...whenDone });
+    const text = `You skipped ${count(queue.skipped.size, "picture")}.`;
+    const action = button("", startOver, "Go through those again");
+    return empty({ symbol: "check", title: "That was the last one", text, action });
+  }
+
+  listenForShortcuts(element, signal);
+  show();
+  return element;
+}
+
+function candidates(item, teach) {
+  const option = ({ label, confidence }, index) => {
+    const choose = () => teach({ labels: [label] });
+    return keyed("option", String(index + 1), choose, named(label), barWithPercent(confidence));
+  };
+  return h("div.stack.tight.slot", item.candidates.map(option));
+}
+
+function typedLabel(collection, deskElement, teach) {
+  const onsubmit = busyWhile(() => teach({ labels: [input.value] }));
+  const form = otherLabelForm(collection, onsubmit);
+  const input = form.elements.label;
+  input.setAttribute("aria-keyshortcuts", "L");
+  input.addEventListener("keydown", ({ key }) => key === "Escape" && deskElement.focus());
+  form.prepend(h("kbd", { "aria-hidden": "true" }, "L"));
+  return form;
+}

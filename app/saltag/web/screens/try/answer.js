@@ -1,0 +1,101 @@
+/** The answer, the ways to correct it, and the examples behind it. */
+
+import { send } from "../../api/http.js";
+import { fill, h, named } from "../../lib/dom.js";
+import { percent } from "../../lib/format.js";
+import { latestOnly } from "../../lib/tasks.js";
+import { barWithPercent, busyWhile, button } from "../../ui/controls.js";
+import { exampleButton } from "../../ui/example.js";
+import { card } from "../../ui/layout.js";
+import { loadInto } from "../../ui/states.js";
+import { describe, NEGATIVE, otherLabelForm } from "../../ui/teaching.js";
+import { toast } from "../../ui/toast.js";
+
+const CANDIDATES_SHOWN = 4;
+const UNKNOWN_BECAUSE = {
+  unfamiliar: "It is like nothing that this collection has learned.",
+  negative: `It is most like the pictures marked “${NEGATIVE}”.`,
+};
+
+export function answerPanel({ access, collection, file, signal }, stage) {
+  const element = h("div.stack", { tabindex: -1, "aria-live": "polite" });
+  const nextSignal = latestOnly(signal);
+
+  function ask() {
+    const signal = nextSignal();
+    return loadInto(element, signal, () => answer(signal), "Looking…");
+  }
+
+  async function answer(signal) {
+    const classification = await send(collection.calls.classify(file), { signal });
+    const tags = h("div.slot");
+    send(collection.calls.annotate(file), { signal }).then((annotation) => {
+      stage.outline(annotation);
+      fill(tags, tagList(annotation.tags));
+    }, stage.explainFailure);
+
+    const choices = access.isAdmin
+      ? corrections(collection, classification, teach)
+      : candidateList(classification, () => undefined);
+    return [
+      h("section.card", verdict(classification), tags, choices),
+      access.isAdmin && evidence(collection, classification.neighbors, ask),
+    ];
+  }
+
+  async function teach(teaching) {
+    // A batch of its own lets Undo also restore any labels that this replaces.
+    const batch = `taught-${Date.now()}`;
+    await collection.apply(collection.calls.add(file, teaching, batch));
+    const undo = () => collection.apply(collection.calls.undo(batch)).then(ask);
+    toast(["Learned as ", describe(teaching), "."], { undo });
+    await ask();
+    element.focus({ preventScroll: true });
+  }
+
+  ask();
+  return element;
+}
+
+function verdict({ label, confidence, unknown, unknown_reason }) {
+  return unknown
+    ? h("div.verdict.unknown", h("h2", "Unknown"), h("p.hint", UNKNOWN_BECAUSE[unknown_reason]))
+    : h("div.verdict", h("h2", named(label)), h("p.sureness", `${percent(confidence)} sure`));
+}
+
+function tagList(tags) {
+  const chip = ({ label, confidence }) => h("li.chip", named(label), ` ${percent(confidence)}`);
+  return tags.length > 1 && h("ul.row", { "aria-label": "Tags" }, tags.map(chip));
+}
+
+function candidateList({ candidates }, actionFor) {
+  const row = ({ label, confidence }) =>
+    h("li", named(label), barWithPercent(confidence), actionFor(label));
+  const rows = candidates.slice(0, CANDIDATES_SHOWN).map(row);
+  return rows.length > 0 && h("ul.candidates", { "aria-label": "Likeliest labels" }, rows);
+}
+
+function corrections(collection, classification, teach) {
+  const actionFor = (label) => {
+    const text = label === classification.label ? "That’s right" : "It’s this";
+    return button("small", () => teach({ labels: [label] }), text, h("span.unseen", `: ${label}`));
+  };
+  const teachTyped = busyWhile(({ target }) => teach({ labels: [target.elements.label.value] }));
+  return [
+    candidateList(classification, actionFor),
+    h(
+      "div.row",
+      otherLabelForm(collection, teachTyped),
+      button("", () => teach({ negative: true }), NEGATIVE),
+    ),
+  ];
+}
+
+function evidence(collection, neighbors, onChange) {
+  const tile = (neighbor) =>
+    h("li", exampleButton(collection, neighbor.id, onChange, describe(neighbor)));
+  return (
+    neighbors.length > 0 &&
+    card("The examples behind it", "Nearest first.", h("ul.strip", neighbors.map(tile)))
+  );
+}

@@ -1,0 +1,46 @@
+/** The ways in which files reach a screen: chosen, dropped or pasted. */
+
+import { h } from "../lib/dom.js";
+import { chosenFiles, droppedFiles } from "../lib/files.js";
+import { icon } from "./icons.js";
+import { toastFailure } from "./toast.js";
+
+/** `attributes` are those of a file input. */
+export function fileButton(selector, attributes, onFiles, ...content) {
+  function onchange() {
+    const files = chosenFiles(input.files);
+    // Or choosing the same file again would be no change.
+    input.value = "";
+    if (files.length > 0) onFiles(files);
+  }
+  const input = h("input", { type: "file", hidden: true, onchange, ...attributes });
+  return [h(selector, { type: "button", onclick: () => input.click() }, content), input];
+}
+
+export function dropZone({ symbol, title, text, buttons }) {
+  const emblem = h("span.emblem", icon(symbol));
+  return h("div.state.drop-zone", emblem, h("h2", title), h("p", text), h("div.row", buttons));
+}
+
+/** Until `signal` aborts, takes whatever is dropped or pasted anywhere on the page. */
+export function acceptFiles(signal, onFiles) {
+  const highlight = (isOn) => document.body.classList.toggle("dragging", isOn);
+  const listen = (type, listener) => addEventListener(type, listener, { signal });
+  const offersFiles = (transfer) =>
+    transfer.types.includes("Files") && !document.querySelector("dialog");
+
+  async function take(transfer) {
+    if (!offersFiles(transfer)) return;
+    const files = await droppedFiles(transfer);
+    if (files.length === 0) throw new Error("That folder is empty.");
+    onFiles(files);
+  }
+
+  listen("dragover", (event) => highlight(offersFiles(event.dataTransfer)));
+  listen("dragleave", (event) => event.relatedTarget || highlight(false));
+  listen("drop", (event) => {
+    highlight(false);
+    take(event.dataTransfer).catch(toastFailure);
+  });
+  listen("paste", (event) => take(event.clipboardData).catch(toastFailure));
+}

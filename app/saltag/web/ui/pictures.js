@@ -1,0 +1,84 @@
+/** Shows pictures. They need the key, so each is fetched first and shown as a blob. */
+
+import { send } from "../api/http.js";
+import { h } from "../lib/dom.js";
+
+// Browsers keep six connections to a server; two stay free for what the user does.
+const FETCHES_AT_ONCE = 4;
+const THUMBNAILS_KEPT = 500;
+
+/** By example id, least recently used first. An id is a hash of the picture, so none goes stale. */
+const kept = new Map();
+const sources = new WeakMap();
+const inView = new Set();
+let fetching = 0;
+
+const watcher = new IntersectionObserver(
+  (changes) => {
+    for (const { target, isIntersecting } of changes) {
+      if (isIntersecting) inView.add(target);
+      else inView.delete(target);
+      if (!target.isConnected) watcher.unobserve(target);
+    }
+    fetchSome();
+  },
+  { rootMargin: "200px" },
+);
+
+/** Rejects if the browser cannot show that format, as most cannot HEIC and TIFF. */
+export async function imageOf(blob, alt) {
+  // Without its declared type, a file is drawn if it is a raster picture and is never a page.
+  const src = URL.createObjectURL(blob.slice(0, blob.size, "application/octet-stream"));
+  try {
+    return await new Promise((resolve, reject) => {
+      const image = h("img", { src, alt, onload: () => resolve(image), onerror: reject });
+    });
+  } finally {
+    URL.revokeObjectURL(src);
+  }
+}
+
+/** Fetched only once it is in view, and not at all if it is scrolled past too quickly. */
+export function thumbnail(collection, id, alt = "") {
+  const frame = h("span.thumbnail");
+  sources.set(frame, { collection, id, alt });
+  if (kept.has(id)) showThumbnail(frame);
+  else requestAnimationFrame(() => watcher.observe(frame));
+  return frame;
+}
+
+/** The thumbnail at once, and then the original if the browser can show it. */
+export function largePicture(collection, id, alt, signal) {
+  const frame = h("div.large-picture", thumbnail(collection, id, alt));
+  send(collection.calls.image(id), { signal })
+    .then((blob) => imageOf(blob, alt))
+    .then((image) => frame.replaceChildren(image))
+    .catch(() => frame.classList.add("reduced"));
+  return frame;
+}
+
+function fetchSome() {
+  for (const frame of inView) {
+    if (fetching === FETCHES_AT_ONCE) return;
+    inView.delete(frame);
+    watcher.unobserve(frame);
+    fetching += 1;
+    showThumbnail(frame).then(() => {
+      fetching -= 1;
+      fetchSome();
+    });
+  }
+}
+
+async function showThumbnail(frame) {
+  const { collection, id, alt } = sources.get(frame);
+  try {
+    const blob = kept.get(id) ?? (await send(collection.calls.thumbnail(id)));
+    kept.delete(id);
+    kept.set(id, blob);
+    if (kept.size > THUMBNAILS_KEPT) kept.delete(kept.keys().next().value);
+    frame.replaceChildren(await imageOf(blob, alt));
+  } catch {
+    frame.classList.add("missing");
+  }
+}

@@ -1,0 +1,53 @@
+/** How a screen looks while it loads, when it has nothing to show, and when it fails. */
+
+import { HOME } from "../lib/address.js";
+import { fill, h } from "../lib/dom.js";
+import { wasAborted } from "../lib/tasks.js";
+import { icon } from "./icons.js";
+
+// A quick answer replaces the old content directly, without a flash of the spinner.
+const SPINNER_AFTER_MS = 200;
+
+/** Fills `element` with what `load` resolves to, or with its failure and a way to try again. */
+export async function loadInto(element, signal, load, waitingText = "Loading…") {
+  const show = (content) => signal.aborted || fill(element, content);
+  const spinner = setTimeout(() => show(loading(waitingText)), SPINNER_AFTER_MS);
+  element.setAttribute("aria-busy", "true");
+  try {
+    show(await load());
+  } catch (error) {
+    const retry = () => loadInto(element, signal, load, waitingText);
+    if (!wasAborted(error)) show(failure(error, retry, element.matches("main") ? "h1" : "h2"));
+  } finally {
+    clearTimeout(spinner);
+    if (!signal.aborted) element.removeAttribute("aria-busy");
+  }
+}
+
+export function loading(text) {
+  return h("div.state.loading", { role: "status" }, h("span.spinner"), h("p", text));
+}
+
+export function empty({ symbol, title, text, action }) {
+  return h("div.state", h("span.emblem", icon(symbol)), h("h2", title), h("p", text), action);
+}
+
+export function notice(kind, ...content) {
+  const attributes = { role: kind === "error" && "alert" };
+  const symbol = icon(kind === "good" ? "check" : "alert");
+  return h(`div.notice.${kind}`, attributes, symbol, h("div", content));
+}
+
+function failure(error, retry, heading) {
+  const isGone = error.code === "collection_not_found";
+  const isFinal = error.document?.status < 500;
+  return h(
+    "div.state.failed",
+    { role: "alert" },
+    h("span.emblem", icon("alert")),
+    h(heading, isGone ? "No such collection" : "That did not work"),
+    h("p", error.message),
+    isGone && h("a.button", { href: HOME }, "Choose another"),
+    !isFinal && h("button.button", { onclick: retry }, "Try again"),
+  );
+}

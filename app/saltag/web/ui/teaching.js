@@ -1,0 +1,72 @@
+/** Saying, and showing, what a picture is. */
+
+import { h, namedList, uniqueId } from "../lib/dom.js";
+import { button } from "./controls.js";
+import { icon } from "./icons.js";
+
+export const NEGATIVE = "None of these";
+export const WAITING = "Waits for review";
+
+/** For an example, a neighbour or a teaching. */
+export function describe({ labels, state, review }) {
+  if (labels?.length > 0) return namedList(labels);
+  return h("em", review || state === "review" ? WAITING : NEGATIVE);
+}
+
+/** A text box that suggests the collection's labels. Returns it and its list of suggestions. */
+export function labelInput(collection, attributes) {
+  const list = uniqueId();
+  const options = collection.labels.map((value) => h("option", { value }));
+  return [
+    h("input", { type: "text", list, autocomplete: "off", dir: "auto", ...attributes }),
+    h("datalist", { id: list }, options),
+  ];
+}
+
+/** A box for each label, so that a label may hold commas. Read them with `teachingFrom`. */
+export function teachingFields(collection, { labels = [], state } = {}) {
+  const box = (value, index) =>
+    labelInput(collection, {
+      name: "label",
+      value,
+      "aria-label": `Label ${index + 1}`,
+      autofocus: index === 0,
+    });
+  const boxes = h("div.stack.tight", (labels.length > 0 ? labels : [""]).map(box));
+  function addBox() {
+    const added = box("", boxes.querySelectorAll("input").length);
+    boxes.append(...added);
+    added[0].focus();
+  }
+  const typed = h(
+    "fieldset.stack.tight",
+    { disabled: state === "negative" },
+    h("legend", "Labels"),
+    boxes,
+    h("div", button("quiet small", addBox, icon("add"), "Another label")),
+  );
+  const negative = h("input", {
+    type: "checkbox",
+    name: "negative",
+    checked: typed.disabled,
+    onchange: () => typed.toggleAttribute("disabled", negative.checked),
+  });
+  return [
+    typed,
+    h("label.tick", negative, `${NEGATIVE}: pictures like this should be unknown`),
+    h("p.hint", "A picture with no label waits for review."),
+  ];
+}
+
+export function teachingFrom(form) {
+  if (form.has("negative")) return { negative: true };
+  const labels = form.getAll("label").filter((label) => label.trim());
+  return labels.length > 0 ? { labels } : { review: true };
+}
+
+/** One line for a label that is not among those on offer. */
+export function otherLabelForm(collection, onsubmit) {
+  const attributes = { name: "label", required: true, "aria-label": "Another label" };
+  const input = labelInput(collection, { ...attributes, placeholder: "Another label…" });
+  return h("form.other-label", { onsubmit }, input, h("button.button", "Teach"));
+}
