@@ -18,13 +18,13 @@ from saltag.vision.saliency.tokens import propagated_log_odds, saliency_from_tok
 from saltag.vision.types import Mask, Pixels, SaliencyMap
 
 # The log-odds of a patch that is worth a closer look.
-_WORTH_A_LOOK = -1.5
+_WORTH_A_LOOK = -1.8
 # A close-up shows an object if its best patches lead most of its rim by this much in log-odds.
 # Rocks and trees seldom do: they run on past the rim.
 _MIN_LEAD, _BEST_PATCHES = 3.0, 8
 # The cosine of two groups' mean tokens, under which they are different things. The two halves of
-# one object are seldom under 0.55; two different objects are typically near 0.25.
-_UNLIKE = 0.43
+# one object are seldom under 0.5; two different objects are typically near 0.25.
+_UNLIKE = 0.48
 _MIN_PATCHES_OF_A_KIND = 5
 # A close-up takes in this many patches around what drew attention.
 _MARGIN = 2
