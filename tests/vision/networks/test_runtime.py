@@ -51,6 +51,14 @@ def test_a_damaged_model_says_how_to_replace_it(tmp_path, graph_file, kept):
         Networks(tmp_path).run(TOY, x=ONES)
 
 
+def test_a_half_copied_array_says_how_to_replace_it(tmp_path, graph_file):
+    table = graph_file.with_name("table.npy")
+    np.save(table, np.zeros(1000))
+    table.write_bytes(table.read_bytes()[:4000])
+    with pytest.raises(ModelUnavailable, match="delete its folder"):
+        Networks(tmp_path).load(TOY, table.name, np.load)
+
+
 def test_a_missing_provider_is_refused_and_the_choices_named(tmp_path, graph_file):
     with pytest.raises(ModelUnavailable, match=r"no AbacusExecutionProvider.*CPUExecutionProvider"):
         Networks(tmp_path, provider="AbacusExecutionProvider").run(TOY, x=ONES)

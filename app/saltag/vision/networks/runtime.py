@@ -1,6 +1,7 @@
 """The one place that makes onnxruntime sessions."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -51,12 +52,15 @@ class Networks:
         path = model.folder(self.directory) / file
         with self._lock:
             if path not in self._loaded:
-                if not path.is_file():
+                if not os.access(path, os.R_OK):
                     raise ModelUnavailable(
-                        f"The model {model.name} is not prepared: {path} is missing. "
-                        "Run `saltag models fetch`."
+                        f"The model {model.name} is not prepared: {path} is missing or "
+                        "unreadable. Run `saltag models fetch`."
                     )
-                self._loaded[path] = read(path)
+                try:
+                    self._loaded[path] = read(path)
+                except (ValueError, EOFError) as error:
+                    raise _damaged(path, error) from error
             return cast(Part, self._loaded[path])
 
     def _open_session(self, path: Path) -> Any:
@@ -83,10 +87,7 @@ class Networks:
                 disabled_optimizers=["SkipLayerNormFusion"],
             )
         except (Fail, InvalidArgument, InvalidProtobuf) as error:
-            raise ModelUnavailable(
-                f"{path} cannot be loaded: {error} "
-                "If it is damaged, delete its folder and run `saltag models fetch`."
-            ) from error
+            raise _damaged(path, error) from error
         if self.provider not in session.get_providers():
             raise ModelUnavailable(
                 f"{self.provider} is installed but did not start. "
@@ -94,3 +95,10 @@ class Networks:
             )
         logger.info("Loaded %s on %s, %d threads", path.parent.name, self.provider, self.threads)
         return session
+
+
+def _damaged(path: Path, error: Exception) -> ModelUnavailable:
+    return ModelUnavailable(
+        f"{path} cannot be loaded ({error}). "
+        "If it is damaged, delete its folder and run `saltag models fetch`."
+    )

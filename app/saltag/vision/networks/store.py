@@ -1,6 +1,7 @@
 """The folder of prepared models."""
 
 import multiprocessing
+import os
 import shutil
 from collections.abc import Callable
 from multiprocessing.connection import Connection
@@ -17,7 +18,7 @@ class ModelStore:
         self.directory = Path(directory)
 
     def has(self, model: Model) -> bool:
-        return (model.folder(self.directory) / GRAPH_FILE).is_file()
+        return os.access(model.folder(self.directory) / GRAPH_FILE, os.R_OK)
 
     def fetch(self, model: Model, progress: Progress | None = None) -> None:
         """Download and prepare a model, unless it is there. It appears whole or not at all."""
