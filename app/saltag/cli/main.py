@@ -9,14 +9,20 @@ from pydantic import ValidationError
 
 from saltag.cli import collections, keys, labels, models
 from saltag.cli.answers import annotate, classify
+from saltag.cli.evaluate import evaluate
 from saltag.cli.learn import export, learn, undo
+from saltag.cli.queues import audit, confirm, relabel, review
 from saltag.cli.saliency import saliency
 from saltag.cli.serve import serve
 from saltag.cli.terminal import complain
 from saltag.errors import SaltagError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (serve, learn, classify, annotate, undo, export, saliency):
+for command in (
+    *(serve, learn, classify, annotate),
+    *(evaluate, audit, review, confirm, relabel),
+    *(undo, export, saliency),
+):
     app.command()(command)
 for group in (collections, labels, keys, models):
     app.add_typer(group.app)

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Self, TypeVar
 
 import httpx
@@ -12,9 +13,19 @@ import httpx
 from saltag.client.blocking import Client, Collection
 from saltag.client.call import Call
 from saltag.client.connection import DEFAULT_PATIENCE, DEFAULT_TIMEOUT, Connection
+from saltag.client.paging import all_items_async
 from saltag.client.routes import CollectionRoutes, ServerRoutes
 from saltag.client.waiting import DEFAULT_SETTLE_TIMEOUT, SettleWatch
-from saltag.schemas import CollectionInfo, ExampleInfo, ImportOptions, ImportReport
+from saltag.schemas import (
+    AuditItem,
+    CollectionInfo,
+    Evaluation,
+    EvaluationOptions,
+    ExampleInfo,
+    ImportOptions,
+    ImportReport,
+    ReviewItem,
+)
 from saltag.schemas.base import ExampleState
 
 T = TypeVar("T")
@@ -60,7 +71,7 @@ class AsyncCollection(CollectionRoutes):
         super().__init__(name)
         self._client = client
 
-    async def examples(
+    def examples(
         self,
         *,
         label: str | None = None,
@@ -68,15 +79,20 @@ class AsyncCollection(CollectionRoutes):
         ref: str | None = None,
         batch: str | None = None,
     ) -> AsyncIterator[ExampleInfo]:
-        cursor = None
-        while True:
-            page = await self.examples_page(
-                label=label, state=state, ref=ref, batch=batch, cursor=cursor
-            )
-            for example in page.items:
-                yield example
-            if (cursor := page.next) is None:
-                return
+        return all_items_async(
+            partial(self.examples_page, label=label, state=state, ref=ref, batch=batch)
+        )
+
+    def audit(self) -> AsyncIterator[AuditItem]:
+        return all_items_async(self.audit_page)
+
+    def review(self) -> AsyncIterator[ReviewItem]:
+        return all_items_async(self.review_page)
+
+    async def evaluate(
+        self, source: str | os.PathLike[str] | None = None, options: EvaluationOptions | None = None
+    ) -> Evaluation:
+        return await self._on_thread(lambda twin: twin.evaluate(source, options))
 
     async def learn(
         self,

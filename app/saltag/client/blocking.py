@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -12,10 +13,22 @@ from saltag.client.call import Call
 from saltag.client.connection import DEFAULT_PATIENCE, DEFAULT_TIMEOUT, Connection
 from saltag.client.files import replacing
 from saltag.client.learning import learn
+from saltag.client.paging import all_items
 from saltag.client.parallel import DEFAULT_PARALLEL
 from saltag.client.routes import CollectionRoutes, ServerRoutes
+from saltag.client.testing import evaluate_source
 from saltag.client.waiting import DEFAULT_SETTLE_TIMEOUT, SettleWatch
-from saltag.schemas import CollectionInfo, ExampleInfo, ImportOptions, ImportProgress, ImportReport
+from saltag.schemas import (
+    AuditItem,
+    CollectionInfo,
+    Evaluation,
+    EvaluationOptions,
+    ExampleInfo,
+    ImportOptions,
+    ImportProgress,
+    ImportReport,
+    ReviewItem,
+)
 from saltag.schemas.base import ExampleState
 
 T = TypeVar("T")
@@ -83,12 +96,25 @@ class Collection(CollectionRoutes):
         batch: str | None = None,
     ) -> Iterator[ExampleInfo]:
         """All that match, oldest first, fetched a page at a time."""
-        cursor = None
-        while True:
-            page = self.examples_page(label=label, state=state, ref=ref, batch=batch, cursor=cursor)
-            yield from page.items
-            if (cursor := page.next) is None:
-                return
+        return all_items(
+            partial(self.examples_page, label=label, state=state, ref=ref, batch=batch)
+        )
+
+    def audit(self) -> Iterator[AuditItem]:
+        """Examples whose labels are probably wrong, the likeliest first."""
+        return all_items(self.audit_page)
+
+    def review(self) -> Iterator[ReviewItem]:
+        """Pictures that wait for a label, the most useful first. `relabel` teaches one."""
+        return all_items(self.review_page)
+
+    def evaluate(
+        self, source: str | os.PathLike[str] | None = None, options: EvaluationOptions | None = None
+    ) -> Evaluation:
+        """The quality on a labelled folder or zip, or else as estimated from the examples."""
+        if source is None:
+            return self.evaluation()
+        return evaluate_source(self, Path(source), options or EvaluationOptions())
 
     def learn(
         self,

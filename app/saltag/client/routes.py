@@ -7,11 +7,14 @@ from saltag.client.call import LONG_TIMEOUT, Call, Picture, Upload, nothing, rou
 from saltag.schemas import (
     AddedExample,
     Annotation,
+    AuditPage,
     BatchList,
     Classification,
     CollectionInfo,
     CollectionList,
     Deletion,
+    Evaluation,
+    EvaluationOptions,
     ExampleInfo,
     ExamplePage,
     Health,
@@ -21,6 +24,7 @@ from saltag.schemas import (
     LabelInfo,
     LabelList,
     NewKey,
+    ReviewPage,
 )
 from saltag.schemas.base import ExampleState, Role, SaliencyMethodName, SaliencyOutput
 
@@ -284,6 +288,40 @@ class CollectionRoutes:
             upload=Upload.of(archive, "archive"),
             timeout=LONG_TIMEOUT,
         )
+
+    @route
+    def evaluation(self) -> Call[Evaluation]:
+        """The quality, as estimated from the examples. `evaluate` measures it on a folder."""
+        parse = Evaluation.model_validate_json
+        return Call("GET", f"{self._admin}/evaluation", parse, timeout=LONG_TIMEOUT)
+
+    @route
+    def evaluate_archive(
+        self, archive: Picture, options: EvaluationOptions | None = None
+    ) -> Call[Evaluation]:
+        """Send a whole zip of labelled pictures. `evaluate` also takes folders."""
+        return Call(
+            "POST",
+            f"{self._admin}/evaluation",
+            Evaluation.model_validate_json,
+            options.model_dump(exclude_defaults=True) if options else {},
+            upload=Upload.of(archive, "archive"),
+            timeout=LONG_TIMEOUT,
+        )
+
+    @route
+    def audit_page(self, *, cursor: str | None = None, limit: int | None = None) -> Call[AuditPage]:
+        """One page; `audit` goes through them all."""
+        path, paging = f"{self._admin}/audit", {"cursor": cursor, "limit": limit}
+        return Call("GET", path, AuditPage.model_validate_json, paging, timeout=LONG_TIMEOUT)
+
+    @route
+    def review_page(
+        self, *, cursor: str | None = None, limit: int | None = None
+    ) -> Call[ReviewPage]:
+        """One page; `review` goes through them all."""
+        paging = {"cursor": cursor, "limit": limit}
+        return Call("GET", f"{self._admin}/review", ReviewPage.model_validate_json, paging)
 
     def _example(self, example_id: str) -> str:
         return f"{self._admin}/examples/{segment(example_id)}"

@@ -33,6 +33,15 @@ from saltag.schemas.examples import (
 )
 from saltag.schemas.imports import ImportOptions, ImportProgress, ImportReport, SkippedFile
 from saltag.schemas.keys import KeyInfo, KeyList, KeyRequest, NewKey
+from saltag.schemas.quality import (
+    AuditItem,
+    AuditPage,
+    Evaluation,
+    EvaluationOptions,
+    Paging,
+    ReviewItem,
+    ReviewPage,
+)
 from saltag.schemas.queries import (
     AddOptions,
     AnnotateOptions,
@@ -47,6 +56,8 @@ __all__ = [
     "AnnotateOptions",
     "Annotation",
     "Answer",
+    "AuditItem",
+    "AuditPage",
     "BatchInfo",
     "BatchList",
     "Box",
@@ -56,6 +67,8 @@ __all__ = [
     "CollectionList",
     "CollectionSettings",
     "Deletion",
+    "Evaluation",
+    "EvaluationOptions",
     "ExampleFilter",
     "ExampleIds",
     "ExampleInfo",
@@ -75,9 +88,12 @@ __all__ = [
     "LabelRename",
     "Neighbor",
     "NewKey",
+    "Paging",
     "ProblemDocument",
     "Recomputation",
     "Relabelling",
+    "ReviewItem",
+    "ReviewPage",
     "SaliencyOptions",
     "ScoredLabel",
     "SkippedFile",

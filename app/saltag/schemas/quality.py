@@ -8,8 +8,12 @@ from typing import Literal
 from pydantic import Field
 
 from saltag.schemas.answers import ScoredLabel
-from saltag.schemas.base import Input, Output
+from saltag.schemas.base import Input, Output, PlainText
 from saltag.schemas.examples import MAX_PAGE_SIZE
+from saltag.schemas.imports import ImportOptions, SkippedFile
+
+NONE_OF_THESE = "(none of these)"
+"""Stands for the negative examples in a confusion."""
 
 
 class Share(Output):
@@ -91,8 +95,10 @@ class Evaluation(Output):
     revision: int = Field(examples=[42])
     source: Literal["examples", "test_set"]
     tested: int = Field(description="Labelled pictures that were judged.", examples=[40])
+    sampled: bool = Field(description="A sample stood in for a large collection.")
+    by_tags: bool = Field(description="Many pictures have several labels: `labels` judges tags.")
     accuracy: Share | None = Field(
-        description="How often the first candidate is a true label, unknown or not. "
+        description="How often the first candidate is a true label, even if unfamiliar. "
         "Null when the pictures are too few or too alike to tell; `notes` says which."
     )
     answered: float | None = Field(description="The share that was not answered unknown.")
@@ -100,15 +106,32 @@ class Evaluation(Output):
     labels: list[LabelQuality] = Field(description="Worst recall first, the untested last.")
     confusion: ConfusionMatrix
     confused: list[ConfusedPair] = Field(description="The commonest mistakes, at most ten.")
-    calibration: CalibrationReport | None
+    calibration: CalibrationReport | None = Field(description="Null with `by_tags`.")
     coverage: list[CoveragePoint] = Field(description="By rising share answered.")
     tags: TagQuality | None = Field(description="Only where pictures have several labels.")
     negatives: Rejection | None = Field(description="Only where there are negative pictures.")
     unlearned: Rejection | None = Field(
         description="A test set's pictures of labels that the collection lacks."
     )
+    skipped: list[SkippedFile] = Field(default=[], description="A test set's files left out.")
     notes: list[str] = Field(description="What was left out, and what limits these figures.")
     advice: list[str] = Field(description="What to do next, most useful first.")
+
+
+class EvaluationOptions(Input):
+    """Where a test set's labels come from, as in an import."""
+
+    label: str | None = Field(default=None, description="Every picture has this label.")
+    label_level: int = Field(
+        default=1, ge=1, le=100, description="Which folder names the label: 1 is the parent."
+    )
+    negatives: list[PlainText] = Field(default=[], description="Folders of negative pictures.")
+    name_encoding: PlainText | None = Field(
+        default=None, description="Of the file names in an old zip, such as `cp932`."
+    )
+
+    def for_reading(self) -> ImportOptions:
+        return ImportOptions(**self.model_dump())
 
 
 class Paging(Input):

@@ -25,6 +25,9 @@ from saltag.service.labels import Labels
 from saltag.service.metrics import Metrics
 from saltag.service.models import Models
 from saltag.service.parts import Parts
+from saltag.service.quality.audits import Audits
+from saltag.service.quality.evaluations import Evaluations
+from saltag.service.quality.reviews import Reviews
 from saltag.service.recipes import pipeline_named
 from saltag.service.recompute import Recomputer
 from saltag.service.tasks import background
@@ -59,6 +62,11 @@ class Service:
         self.batches = Batches(parts)
         self.imports = Imports(parts, self.adding, self.collections, self.labels)
         self.exports = Exports(parts)
+        # Holding examples out takes a core and a copy of their vectors: one collection at a time.
+        holding_out = asyncio.Lock()
+        self.evaluations = Evaluations(parts, holding_out)
+        self.audits = Audits(parts, holding_out)
+        self.reviews = Reviews(parts)
 
     def check_ready(self) -> None:
         self._parts.database.ping()

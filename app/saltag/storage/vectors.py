@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, select
+from sqlalchemy import Connection, Executable, bindparam, delete, exists, func, select
 
 from saltag.storage import labels
 from saltag.storage.collections import Collection
@@ -26,6 +26,7 @@ _OF_COLLECTION = (
         vectors.c.recipe == bindparam("recipe"),
     )
 )
+_WAITING = _OF_COLLECTION.where(examples.c.state == "review")
 _TAUGHT = _OF_COLLECTION.where(examples.c.state != "review")
 _TAUGHT_BY_ID = _TAUGHT.where(examples.c.id.in_(bindparam("ids", expanding=True)))
 _TAUGHT_PAGE = (
@@ -44,6 +45,25 @@ def taught_among(
 ) -> list[StoredVector]:
     parameters = {"collection_id": collection.id, "recipe": collection.recipe, "ids": ids}
     return _with_labels(connection, connection.execute(_TAUGHT_BY_ID, parameters).tuples().all())
+
+
+def waiting_page(
+    connection: Connection, collection: Collection, *, limit: int, after: str = "", offset: int = 0
+) -> dict[str, bytes]:
+    """Of pictures that wait for review, in order of id. Ids are hashes, so a page is a sample."""
+    query = _WAITING.where(examples.c.id > after).order_by(examples.c.id)
+    return _by_id(connection, collection, query.limit(limit).offset(offset))
+
+
+def waiting_among(
+    connection: Connection, collection: Collection, ids: Sequence[str]
+) -> dict[str, bytes]:
+    return _by_id(connection, collection, _WAITING.where(examples.c.id.in_(ids)))
+
+
+def _by_id(connection: Connection, collection: Collection, query: Executable) -> dict[str, bytes]:
+    parameters = {"collection_id": collection.id, "recipe": collection.recipe}
+    return {example_id: data for _, example_id, data in connection.execute(query, parameters)}
 
 
 def _with_labels(

@@ -1,0 +1,117 @@
+"""`saltag audit` and `review`, and `confirm` and `relabel` to work through them."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from saltag.cli.terminal import (
+    DEFAULT_COLLECTION,
+    CollectionOption,
+    JsonOption,
+    counted,
+    print_json,
+    progress_bar,
+    say,
+)
+from saltag.client import Client
+from saltag.errors import SaltagError
+from saltag.schemas import AuditItem, ExampleInfo, ReviewItem
+from saltag.schemas.examples import MAX_PAGE_SIZE
+from saltag.schemas.quality import NONE_OF_THESE
+
+Limit = Annotated[int, typer.Option(min=1, max=MAX_PAGE_SIZE, help="How many to list.")]
+ExampleId = Annotated[str, typer.Argument(metavar="ID", help="As `audit` or `review` lists it.")]
+
+
+def audit(
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    limit: Limit = 100,
+    as_json: JsonOption = False,
+) -> None:
+    """List the examples whose labels are probably wrong, the likeliest first."""
+    with Client() as client, progress_bar("Auditing"):
+        page = client.collection(collection).audit_page(limit=limit)
+    if as_json:
+        print_json(page)
+        return
+    for item in page.items:
+        _print_item(item, _accusation(item))
+    for note in page.notes:
+        say(note, stderr=True)
+    _print_tally(len(page.items), counted(page.total, "doubtful label"))
+
+
+def review(
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    limit: Limit = 20,
+    as_json: JsonOption = False,
+) -> None:
+    """List the pictures that wait for a label, the most useful first."""
+    with Client() as client:
+        page = client.collection(collection).review_page(limit=limit)
+    if as_json:
+        print_json(page)
+        return
+    for item in page.items:
+        _print_item(item, _suggestion(item))
+    _print_tally(len(page.items), counted(page.total, "waiting picture"))
+
+
+def confirm(example_id: ExampleId, collection: CollectionOption = DEFAULT_COLLECTION) -> None:
+    """Accept the suggestion for a waiting picture, or keep the labels of an audited example."""
+    with Client() as client:
+        target = client.collection(collection)
+        example = target.example(example_id)
+        labels = example.labels
+        if example.state == "review":
+            label = target.classify(target.image(example_id)).label
+            if label is None:
+                raise SaltagError("There is no suggestion for it. Label it with `saltag relabel`.")
+            labels = [label]
+        _print_taught(target.relabel(example_id, labels, negative=not labels))
+
+
+def relabel(
+    example_id: ExampleId,
+    labels: Annotated[list[str] | None, typer.Argument(help="They replace its labels.")] = None,
+    negative: Annotated[
+        bool, typer.Option("--negative", help="Instead of labels: none of these.")
+    ] = False,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+) -> None:
+    """Label a waiting picture, or correct an example."""
+    if bool(labels) == negative:
+        raise typer.BadParameter("Give labels, or else --negative.")
+    with Client() as client:
+        target = client.collection(collection)
+        _print_taught(target.relabel(example_id, labels or [], negative=negative))
+
+
+def _named(labels: Sequence[str]) -> str:
+    return ", ".join(labels) or NONE_OF_THESE
+
+
+def _accusation(item: AuditItem) -> str:
+    text = f"{_named(item.labels)} -> {item.suggested or NONE_OF_THESE}"
+    return f"{text}  (nearly duplicates {item.duplicate_of})" if item.duplicate_of else text
+
+
+def _suggestion(item: ReviewItem) -> str:
+    if item.suggested is None:
+        return "unknown"
+    return f"{item.suggested} ({item.candidates[0].confidence:.0%})"
+
+
+def _print_item(item: AuditItem | ReviewItem, finding: str) -> None:
+    # Not a table, which would fold the id that is to be copied.
+    say("  ".join([item.id, *item.refs[:1], finding]))
+
+
+def _print_tally(shown: int, total: str) -> None:
+    advice = "Answer with `saltag confirm ID` or `saltag relabel ID LABEL`."
+    say(f"Listed {shown:,} of {total}. {advice}" if shown else f"{total}.", stderr=True)
+
+
+def _print_taught(example: ExampleInfo) -> None:
+    say(f"{(example.refs or [example.id])[0]}: {_named(example.labels)}")

@@ -1,0 +1,1 @@
+"""The quality report, for a terminal and as one HTML file."""

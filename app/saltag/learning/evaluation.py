@@ -1,0 +1,193 @@
+"""From how each picture fared to the figures of a quality report."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from saltag.learning.method import NEGATIVE, Labels
+from saltag.schemas.quality import (
+    NONE_OF_THESE,
+    CalibrationBin,
+    CalibrationReport,
+    ConfusedPair,
+    ConfusionMatrix,
+    CoveragePoint,
+    LabelQuality,
+    Rejection,
+    Share,
+    TagQuality,
+)
+
+_Z = 1.96
+_BINS = 10
+_COVERAGE_STEPS = 50
+_MATRIX_LABELS = 24
+_PAIRS = 10
+_PICTURES_PER_PAIR = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    picture: str
+    labels: Labels
+    """The truth; empty for a negative picture."""
+    answer: str
+    """The first candidate, even if unfamiliar; NEGATIVE if the negative examples won."""
+    confidence: float
+    unknown: bool
+    tags: Labels
+    look_alike: str | None
+    """The nearest example that has the answer's label."""
+    weight: float = 1.0
+    """How many pictures it stands for, in a sample."""
+
+    @property
+    def is_right(self) -> bool:
+        return self.answer in self.labels if self.labels else self.unknown
+
+    @property
+    def cell(self) -> tuple[str, str]:
+        """Its place in the confusion matrix."""
+        if not self.labels:
+            return NEGATIVE, NEGATIVE if self.unknown else self.answer
+        return self.answer if self.is_right else self.labels[0], self.answer
+
+
+def wilson(share: float, count: float) -> Share:
+    """Wilson's score interval, which stays honest for few pictures and for shares near 1."""
+    spread = _Z**2 / count
+    middle = (share + spread / 2) / (1 + spread)
+    half = math.sqrt(spread * (share * (1 - share) + spread / 4)) / (1 + spread)
+    return Share(value=share, low=max(middle - half, 0), high=min(middle + half, 1))
+
+
+def accuracy(outcomes: Sequence[Outcome]) -> Share:
+    """Of at least one outcome. Uneven weights widen the interval (Kish's effective size)."""
+    weights = np.array([outcome.weight for outcome in outcomes])
+    return wilson(_share_right(outcomes), weights.sum() ** 2 / (weights @ weights))
+
+
+def share_answered(outcomes: Sequence[Outcome]) -> float:
+    return _mean(outcomes, (not outcome.unknown for outcome in outcomes))
+
+
+def rejection(outcomes: Sequence[Outcome]) -> Rejection | None:
+    if not outcomes:
+        return None
+    rejected = wilson(1 - share_answered(outcomes), len(outcomes))
+    return Rejection(tested=len(outcomes), rejected=rejected)
+
+
+def label_quality(
+    outcomes: Iterable[Outcome], sizes: Mapping[str, int], *, by_tags: bool
+) -> list[LabelQuality]:
+    """For every label that is stored or tested: worst recall first, the untested last."""
+    tested, given, found = Counter[str](), Counter[str](), Counter[str]()
+    for outcome in outcomes:
+        answers = outcome.tags if by_tags else outcome.cell[1:]
+        tested.update(outcome.labels)
+        given.update(answers)
+        found.update(label for label in answers if label in outcome.labels)
+    rows = [
+        LabelQuality(
+            label=label,
+            examples=sizes.get(label, 0),
+            tested=tested[label],
+            precision=found[label] / given[label] if given[label] else None,
+            recall=wilson(found[label] / tested[label], tested[label]) if tested[label] else None,
+        )
+        for label in {*sizes, *tested}
+    ]
+    return sorted(rows, key=lambda row: (row.recall.value if row.recall else 2, row.label))
+
+
+def tag_quality(outcomes: Sequence[Outcome]) -> TagQuality | None:
+    """Only where some picture has several labels. A tag that is never given has precision 0."""
+    if all(len(outcome.labels) < 2 for outcome in outcomes):
+        return None
+    rows = label_quality(outcomes, {}, by_tags=True)
+    precision = float(np.mean([row.precision or 0 for row in rows]))
+    recall = float(np.mean([row.recall.value for row in rows if row.recall]))
+    f1 = 2 * precision * recall / (precision + recall) if recall else 0
+    return TagQuality(precision=precision, recall=recall, f1=f1)
+
+
+def confusion_matrix(outcomes: Iterable[Outcome]) -> ConfusionMatrix:
+    cells = Counter(outcome.cell for outcome in outcomes)
+    # Pair by pair, so that a label comes with the one it is mistaken for.
+    worst_first = sorted(cells, key=lambda cell: (cell[0] == cell[1], -cells[cell], cell))
+    names = list(dict.fromkeys(name for cell in worst_first for name in cell))
+    shown = sorted(names[:_MATRIX_LABELS], key=lambda name: (name == NEGATIVE, name.casefold()))
+    others = len(names) > len(shown)
+    place = {name: number for number, name in enumerate(shown)}
+    counts = np.zeros((len(shown) + others,) * 2, int)
+    for (truth, answer), count in cells.items():
+        counts[place.get(truth, -1), place.get(answer, -1)] += count
+    labels = [name or NONE_OF_THESE for name in shown]
+    return ConfusionMatrix(labels=labels, others=others, counts=counts.tolist())
+
+
+def confused_pairs(outcomes: Iterable[Outcome]) -> list[ConfusedPair]:
+    """The commonest mistakes, each with the pictures on which it was made most confidently."""
+    mistakes: defaultdict[tuple[str, str], list[Outcome]] = defaultdict(list)
+    for outcome in sorted(outcomes, key=lambda outcome: (-outcome.confidence, outcome.picture)):
+        if not outcome.is_right:
+            mistakes[outcome.cell].append(outcome)
+    pairs = []
+    for cell in sorted(mistakes, key=lambda cell: (-len(mistakes[cell]), cell))[:_PAIRS]:
+        shown = mistakes[cell][:_PICTURES_PER_PAIR]
+        pair = ConfusedPair(
+            label=cell[0] or NONE_OF_THESE,
+            mistaken_for=cell[1] or NONE_OF_THESE,
+            count=len(mistakes[cell]),
+            pictures=[outcome.picture for outcome in shown],
+            look_alikes=list(dict.fromkeys(o.look_alike for o in shown if o.look_alike)),
+        )
+        pairs.append(pair)
+    return pairs
+
+
+def calibration(outcomes: Sequence[Outcome]) -> CalibrationReport:
+    """Of at least one outcome."""
+    groups: defaultdict[int, list[Outcome]] = defaultdict(list)
+    for outcome in outcomes:
+        groups[min(int(outcome.confidence * _BINS), _BINS - 1)].append(outcome)
+    bins, weights = [], []
+    for number, group in sorted(groups.items()):
+        found = CalibrationBin(
+            low=number / _BINS,
+            high=(number + 1) / _BINS,
+            count=len(group),
+            confidence=_mean(group, (outcome.confidence for outcome in group)),
+            accuracy=_share_right(group),
+        )
+        bins.append(found)
+        weights.append(sum(outcome.weight for outcome in group))
+    gaps = [abs(found.confidence - found.accuracy) for found in bins]
+    return CalibrationReport(error=float(np.average(gaps, weights=weights)), bins=bins)
+
+
+def coverage(outcomes: Sequence[Outcome]) -> list[CoveragePoint]:
+    """Of at least one outcome. Equal confidences are accepted or refused together."""
+    confidences, groups = np.unique([-o.confidence for o in outcomes], return_inverse=True)
+    answered = np.bincount(groups, [o.weight for o in outcomes]).cumsum()
+    right = np.bincount(groups, [o.weight * o.is_right for o in outcomes]).cumsum()
+    shares = answered / answered[-1]
+    steps = np.unique(np.searchsorted(shares, np.linspace(0, 1, _COVERAGE_STEPS + 1)[1:]))
+    return [
+        CoveragePoint(
+            confidence=-confidences[i], answered=shares[i], accuracy=right[i] / answered[i]
+        )
+        for i in steps
+    ]
+
+
+def _share_right(outcomes: Sequence[Outcome]) -> float:
+    return _mean(outcomes, (outcome.is_right for outcome in outcomes))
+
+
+def _mean(outcomes: Sequence[Outcome], values: Iterable[float]) -> float:
+    return float(np.average(list(values), weights=[outcome.weight for outcome in outcomes]))

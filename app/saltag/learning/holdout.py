@@ -1,0 +1,70 @@
+"""Asking about stored examples as if they were new, with the vote that answers live."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from saltag.learning.likeness import Likeness, Mask, distances_from
+from saltag.learning.memory import Memory
+from saltag.learning.method import Neighborhood, Points, Space
+from saltag.learning.sampling import FOLDS, balanced_sample
+from saltag.learning.scan import choose
+from saltag.learning.store import in_blocks
+from saltag.learning.types import Verdict
+
+SAMPLE_LIMIT = 12_000
+"""All pairs are compared, so past this many examples a sample stands in for the collection."""
+
+_NEIGHBORS = 16
+_CANDIDATES = 100
+
+
+class Holdout:
+    """A copy of the examples of a memory that is not empty. Answers and changes go on meanwhile."""
+
+    def __init__(self, memory: Memory, limit: int = SAMPLE_LIMIT) -> None:
+        self._memory = memory
+        self.records = balanced_sample(memory.store.in_order(), limit, per_label=limit)
+        self.labels = [record[1] for record in self.records]
+        vectors = memory.store.vectors(self.records)
+        # Centred, because the papers' features are large numbers with small differences.
+        vectors -= vectors.mean(axis=0)
+        self.likeness = Likeness(vectors, self.labels, memory.method.prior.duplicate_distance)
+
+    def verdicts(
+        self, rows: Sequence[int], left_out: Callable[[int], Mask], strictness: float
+    ) -> Iterator[tuple[int, Verdict]]:
+        """Each row's verdict among all the other examples but those in its `left_out`.
+
+        The space is fitted on the other folds: whitening draws each example that it has seen
+        towards its label, right or wrong. A row that has nothing left to go by is passed over.
+        """
+        folds = self.likeness.folds
+        for fold in range(FOLDS):
+            tried = [row for row in rows if folds[row] == fold]
+            others = [self.records[row] for row in np.flatnonzero(folds != fold)]
+            if not (tried and others):
+                continue
+            points = self._embed(self._memory.fit_space(others))
+            for row, distances in zip(tried, distances_from(points, tried), strict=True):
+                distances[left_out(row)] = distances[row] = np.inf
+                if np.isfinite(distances).any():
+                    yield row, self._judge(row, self._nearest(points, distances), strictness)
+
+    def _embed(self, space: Space) -> Points:
+        vectors = map(self._memory.store.vectors, in_blocks(self.records))
+        return np.concatenate([space.embed(block) for block in vectors])
+
+    def _nearest(self, points: Points, distances: Points) -> Neighborhood:
+        method = self._memory.method
+        chosen = choose(self.records, distances, 0, method.voters, method.voters_per_label)
+        rows = np.array(chosen)[np.argsort(distances[chosen], kind="stable")]
+        rows = rows[np.isfinite(distances[rows])]
+        ids, labels, packed = zip(*(self.records[row] for row in rows), strict=True)
+        return Neighborhood(ids, labels, points[rows], distances[rows], packed)
+
+    def _judge(self, row: int, found: Neighborhood, strictness: float) -> Verdict:
+        vector = self._memory.store.vectors([self.records[row]])[0]
+        return self._memory.verdict(
+            vector, found, neighbors=_NEIGHBORS, strictness=strictness, top=_CANDIDATES
+        )

@@ -1,0 +1,1 @@
+"""How good a collection is, which labels are probably wrong, and what to label next."""

@@ -1,0 +1,107 @@
+"""The list of probably wrong labels, kept while a person works through it."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from saltag.learning.audit import Suspect, find_suspects
+from saltag.learning.holdout import Holdout
+from saltag.learning.memory import Memory
+from saltag.learning.method import Labels
+from saltag.schemas import AuditItem, AuditPage, Paging
+from saltag.service.answers import _scored
+from saltag.service.parts import Parts
+from saltag.service.quality.results import Results
+from saltag.storage import collections, examples
+from saltag.storage.collections import Collection
+
+
+@dataclass
+class _Audit:
+    revision: int = -1
+    is_stale: bool = True
+    suspects: list[Suspect] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    corrected: set[str] = field(default_factory=set)
+    """They keep their places in `suspects`, so that a cursor stays true."""
+    confirmed: set[tuple[str, Labels]] = field(default_factory=set)
+    """Saved again with the labels that they had. This outlasts a new search."""
+
+    def open_places(self) -> list[int]:
+        return [
+            place
+            for place, suspect in enumerate(self.suspects)
+            if suspect.id not in self.corrected and suspect[:2] not in self.confirmed
+        ]
+
+
+class Audits:
+    def __init__(self, parts: Parts, holding_out: asyncio.Lock) -> None:
+        self._parts = parts
+        self._holding_out = holding_out
+        self._results = Results[_Audit](parts.indexes)
+
+    async def page(self, name: str, paging: Paging) -> AuditPage:
+        async with self._results.open(name) as (collection, index, slot):
+            audit = slot.result = slot.result or _Audit()
+            if audit.revision < collection.revision:
+                await asyncio.to_thread(self._follow_changes, audit, collection, index.memory)
+            if audit.is_stale:
+                await index.refit()
+                async with self._holding_out:
+                    await asyncio.to_thread(self._search, audit, index.memory)
+            return await asyncio.to_thread(self._page, audit, collection, paging)
+
+    def _follow_changes(self, audit: _Audit, collection: Collection, memory: Memory) -> None:
+        """Dealing with a suspect only strikes it off, until the list is done."""
+        changed: list[str] = []
+        if audit.revision >= 0:
+            with self._parts.database.read() as connection:
+                changed, _ = collections.changed_since(connection, collection, audit.revision)
+        suspected = {suspect.id: suspect.labels for suspect in audit.suspects}
+        for example_id in changed:
+            record = memory.store.get(example_id)
+            if example_id not in suspected or example_id in audit.corrected:
+                audit.is_stale = True
+            elif record and set(record[1]) == set(suspected[example_id]):
+                audit.confirmed |= {record[:2], (example_id, suspected[example_id])}
+            else:
+                audit.corrected.add(example_id)
+        if audit.corrected and not audit.open_places():
+            audit.is_stale = True
+        audit.revision = collection.revision
+
+    def _search(self, audit: _Audit, memory: Memory) -> None:
+        audit.suspects, audit.notes, audit.corrected = [], [], set()
+        if len(memory):
+            with self._parts.metrics.timing("audit"):
+                holdout = Holdout(memory)
+                audit.suspects = find_suspects(holdout)
+            if (checked := len(holdout.records)) < len(memory):
+                audit.notes = [f"A sample of {checked:,} of {len(memory):,} examples was checked."]
+        audit.is_stale = False
+
+    def _page(self, audit: _Audit, collection: Collection, paging: Paging) -> AuditPage:
+        places = audit.open_places()
+        ahead = [place for place in places if place >= int(paging.cursor or 0)]
+        shown = [audit.suspects[place] for place in ahead[: paging.limit]]
+        with self._parts.database.read() as connection:
+            refs = examples.refs_by_id(connection, collection, [suspect.id for suspect in shown])
+        return AuditPage(
+            items=[_item(suspect, refs[suspect.id]) for suspect in shown],
+            next=str(ahead[paging.limit]) if len(ahead) > paging.limit else None,
+            total=len(places),
+            notes=audit.notes,
+        )
+
+
+def _item(suspect: Suspect, refs: list[str]) -> AuditItem:
+    return AuditItem(
+        id=suspect.id,
+        labels=list(suspect.labels),
+        suggested=suspect.suggested,
+        reason="duplicate" if suspect.duplicate_of else "disagreement",
+        suspicion=suspect.suspicion,
+        duplicate_of=suspect.duplicate_of,
+        candidates=_scored(suspect.candidates),
+        refs=refs,
+    )

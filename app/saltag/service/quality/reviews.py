@@ -1,0 +1,128 @@
+"""The pictures that wait for a label, the most useful first."""
+
+import asyncio
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import Connection
+
+from saltag.learning.review import review_order
+from saltag.learning.types import Vector
+from saltag.schemas import Paging, ReviewItem, ReviewPage
+from saltag.service.answers import _scored
+from saltag.service.live_index import LiveIndex
+from saltag.service.parts import Parts
+from saltag.service.quality.results import Results, Slot
+from saltag.service.recipes import unpack
+from saltag.storage import collections, examples, vectors
+from saltag.storage.collections import Collection
+
+POOL = 2000
+"""This many waiting pictures are ranked at a time. The rest follow by id, and move up in turn."""
+
+_CANDIDATES = 5
+_PICTURES_PER_REUSE = 40
+"""For each so many that were ranked, the order serves for one more label before it is redone.
+
+That bounds the cost for each label, and loses little: the order assumes that its first
+pictures get labelled.
+"""
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    revision: int
+    waiting: int
+    ids: list[str]
+
+
+class Reviews:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._results = Results[_Ranking](parts.indexes)
+
+    async def page(self, name: str, paging: Paging) -> ReviewPage:
+        async with self._results.open(name) as (collection, index, slot):
+            return await asyncio.to_thread(self._page, collection, index, slot, paging)
+
+    def _page(
+        self, collection: Collection, index: LiveIndex, slot: Slot[_Ranking], paging: Paging
+    ) -> ReviewPage:
+        # Reading on keeps the order, or pictures would be missed and repeated.
+        if not (slot.result and (paging.cursor or self._still_serves(slot.result, collection))):
+            slot.result = self._rank(collection, index)
+        with self._parts.database.read() as connection:
+            total = examples.count_waiting(connection, collection)
+            start = int(paging.cursor or 0)
+            found = _read_on(connection, collection, slot.result, start, paging.limit + 1)
+            shown = found[: paging.limit]
+            refs = examples.refs_by_id(connection, collection, [waiter.id for waiter in shown])
+        return ReviewPage(
+            items=[_item(waiter, refs[waiter.id], collection, index) for waiter in shown],
+            next=str(found[-1].place) if len(found) > paging.limit else None,
+            total=total,
+        )
+
+    def _still_serves(self, ranking: _Ranking, collection: Collection) -> bool:
+        with self._parts.database.read() as connection:
+            changed, _ = collections.changed_since(connection, collection, ranking.revision)
+            waiting = examples.count_waiting(connection, collection)
+        return (
+            len(changed) <= len(ranking.ids) // _PICTURES_PER_REUSE
+            and set(changed) <= set(ranking.ids)
+            and waiting == ranking.waiting - len(changed)
+        )
+
+    def _rank(self, collection: Collection, index: LiveIndex) -> _Ranking:
+        with self._parts.database.read() as connection:
+            waiting = examples.count_waiting(connection, collection)
+            pool = vectors.waiting_page(connection, collection, limit=POOL)
+        ids = list(pool)
+        if pool:
+            with self._parts.metrics.timing("rank"):
+                stacked = np.stack([_vector(data, index) for data in pool.values()])
+                ids = [ids[row] for row in review_order(index.memory, stacked)]
+        return _Ranking(collection.revision, waiting, ids)
+
+
+@dataclass(frozen=True)
+class _Waiter:
+    place: int
+    id: str
+    vector: bytes
+
+
+def _read_on(
+    connection: Connection, collection: Collection, ranking: _Ranking, start: int, count: int
+) -> list[_Waiter]:
+    """Up to `count` pictures that still wait, from the place `start` on."""
+    found: list[_Waiter] = []
+    while len(found) < count and (ids := ranking.ids[start : start + count - len(found)]):
+        present = vectors.waiting_among(connection, collection, ids)
+        found += [_Waiter(n, i, present[i]) for n, i in enumerate(ids, start) if i in present]
+        start += len(ids)
+    if len(found) < count and ranking.waiting > len(ranking.ids):
+        rest = vectors.waiting_page(
+            connection,
+            collection,
+            limit=count - len(found),
+            after=max(ranking.ids, default=""),
+            offset=start - len(ranking.ids),
+        )
+        found += [_Waiter(place, *pair) for place, pair in enumerate(rest.items(), start)]
+    return found
+
+
+def _vector(data: bytes, index: LiveIndex) -> Vector:
+    return unpack(data, index.pipeline.stored_as).astype(np.float32)
+
+
+def _item(waiter: _Waiter, refs: list[str], collection: Collection, index: LiveIndex) -> ReviewItem:
+    vector, strictness = _vector(waiter.vector, index), collection.strictness
+    verdict = index.memory.answer(vector, neighbors=0, strictness=strictness, top=_CANDIDATES)
+    return ReviewItem(
+        id=waiter.id,
+        suggested=None if verdict.unknown_reason else verdict.candidates[0].label,
+        candidates=_scored(verdict.candidates),
+        refs=refs,
+    )
