@@ -94,7 +94,7 @@ def exact_answers(space: Space, mixture: Mixture, size: int, queries: Points) ->
         voters = found[spread(mixture.labels(found), method.voters, method.voters_per_label)]
         points = space.embed(mixture.vectors(voters))
         distances = np.linalg.norm(points - target, axis=1)
-        ballot = method.vote(Neighborhood(voters, mixture.labels(voters), points, distances))
+        ballot = method.vote(Neighborhood(voters, mixture.labels(voters), points, distances, []))
         answers.append(next(iter(ranked(ballot.scores))))
     return answers
 

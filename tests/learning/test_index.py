@@ -1,11 +1,12 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from saltag.learning.index import SCAN_LIMIT, Index
 from saltag.learning.ridge import RidgeVote
 from saltag.learning.store import Store
-from tests.support.vectors import DIMENSIONS, Plain, World
+from tests.support.vectors import DIMENSIONS, Plain, World, example
 
 # So few values that duplicates and ties are the rule.
 grid_points = st.tuples(*[st.integers(-2, 2)] * 3)
@@ -54,6 +55,19 @@ def test_the_shortlist_holds_the_true_neighbours_and_follows_changes():
         found = index.search(query, 128, 128)
         assert found.ids[:5] == expected[1:]
         assert found.labels[0] == ("relabelled",)
+
+
+@pytest.mark.parametrize("crowd", [1000, SCAN_LIMIT], ids=["scanned", "sieved"])
+def test_a_crowd_does_not_keep_a_rare_label_from_the_vote(crowd):
+    world, store = World(), Store(DIMENSIONS, np.float16)
+    scene = world.direction()
+    examples = [example(world.near(scene, 0.1), "common") for _ in range(crowd)]
+    examples += [example(world.near(scene, 2), "rare") for _ in range(5)]
+    records = sorted(map(store.record, examples))
+    plain_sphere = RidgeVote(whitening=0).fit(scene[None], [()])
+    found = Index(plain_sphere, store, records).search(scene, 128, per_label=64)
+    assert set(found.labels[:128]) == {("common",)}
+    assert found.labels.count(("rare",)) == 5
 
 
 def test_half_precision_is_widened_exactly():

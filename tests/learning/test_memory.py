@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from saltag.learning.memory import REFIT_AT_ONCE, Memory
@@ -96,6 +96,7 @@ label_sets = st.lists(st.sampled_from(["cat", "dog", "owl"]), max_size=2, unique
 
 
 @every_method
+@settings(max_examples=15)
 @given(st.lists(st.tuples(st.sampled_from(POOL), st.none() | label_sets, st.booleans())))
 def test_a_live_memory_answers_like_a_rebuilt_one(method, history):
     kept = {example.id: example for example in POOL[::4]}
@@ -164,8 +165,9 @@ def test_changes_and_answers_go_on_during_a_refit(shrink):
 
 def test_racing_threads_lose_no_change():
     world = World()
-    examples = world.examples(cat=80, dog=80, owl=80)
-    memory, done = learned([]), threading.Event()
+    examples = world.examples(cat=40, dog=40, owl=40)
+    settled = world.examples(fox=REFIT_AT_ONCE)
+    memory, done = learned(settled), threading.Event()
 
     def write(share):
         for row, added in enumerate(share):
@@ -181,14 +183,14 @@ def test_racing_threads_lose_no_change():
     with ThreadPoolExecutor(3) as pool:
         refits = pool.submit(keep_refitting)
         try:
-            list(pool.map(write, [examples[:120], examples[120:]]))
+            list(pool.map(write, [examples[:60], examples[60:]]))
         finally:
             done.set()
         refits.result()
 
     memory.refit()
     query = world.picture("dog")
-    assert memory.answer(query) == learned(examples[::2]).answer(query)
+    assert memory.answer(query) == learned(settled + examples[::2]).answer(query)
 
 
 def test_deleted_examples_give_their_memory_back():

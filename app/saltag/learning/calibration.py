@@ -17,7 +17,7 @@ _OTHER_SCORE = 0.1
 """Every vote has one more runner, "something else", with this score."""
 
 _FAR_SHARE = 0.2
-_FAR_MARGIN = 1.1
+_FAR_MARGIN = 1.2
 """Unfamiliar is this many times as far as where the farthest fifth of the trials begins.
 
 A quantile further out would be set by a few odd pictures, and would turn some pictures away

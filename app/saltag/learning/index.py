@@ -60,5 +60,6 @@ class Index:
         offsets = points - point
         distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
         ids, labels = [record[0] for record in records], [record[1] for record in records]
+        packed = [record[2] for record in records]
         order = np.lexsort((ids, distances)).tolist()
-        return Neighborhood(ids, labels, points, distances).take(order)
+        return Neighborhood(ids, labels, points, distances, packed).take(order)

@@ -1,27 +1,26 @@
 """What one collection has learned, and its answers."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from saltag.learning.calibration import Calibration, Trial, calibrate
+from saltag.learning.calibration import Calibration, calibrate
 from saltag.learning.index import Index
-from saltag.learning.method import Method, Space
+from saltag.learning.method import Method, Neighborhood, Space
 from saltag.learning.sampling import balanced_sample
 from saltag.learning.store import Record, Store
-from saltag.learning.trials import cross_validate
-from saltag.learning.types import DEFAULT_STRICTNESS, Example, HeldOut, Vector, Verdict
-from saltag.learning.verdicts import judge, nearest_of, recognised, voters_among
+from saltag.learning.trials import run_trials
+from saltag.learning.types import DEFAULT_STRICTNESS, Example, Vector, Verdict
+from saltag.learning.verdicts import NOBODY, cast_vote, judge, nearest_of, recognised
+from saltag.learning.words import Vocabulary
 
 REFIT_AT_ONCE = 64
 """A collection of up to this many examples refits inside `answer`."""
 
 _SAMPLE = 4096
 _SAMPLE_PER_LABEL = 512
-_HELD_OUT_PER_LABEL = 2048
-_TRIALS = 600
 _STOPGAP_SAMPLE = 256
 
 
@@ -38,9 +37,10 @@ class Memory:
     """Thread-safe. It starts no thread: call `refit` from one whenever `settled` is false."""
 
     def __init__(self, method: Method, dimensions: int, dtype: type[np.floating]) -> None:
-        self._method = method
-        self._store = Store(dimensions, dtype)
-        self._words: dict[str, Vector] = {}
+        self.method = method
+        self.store = Store(dimensions, dtype)
+        """For reading. Changes go through `apply`."""
+        self._words: Vocabulary | None = None
         self._snapshot = _Snapshot(None, Calibration(method.prior), 0)
         self._settled = True
         self._missed: dict[str, Record | None] | None = None
@@ -49,7 +49,7 @@ class Memory:
         self._refitting = threading.Lock()
 
     def __len__(self) -> int:
-        return len(self._store)
+        return len(self.store)
 
     @property
     def settled(self) -> bool:
@@ -58,8 +58,8 @@ class Memory:
 
     @property
     def nbytes(self) -> int:
-        index = self._snapshot.index
-        return self._store.nbytes + (index.nbytes if index else 0)
+        parts = (self.store, self._snapshot.index, self._words)
+        return sum(part.nbytes for part in parts if part)
 
     @property
     def space(self) -> Space | None:
@@ -69,17 +69,21 @@ class Memory:
 
     def apply(self, upserts: Iterable[Example] = (), removals: Iterable[str] = ()) -> None:
         """Add or relabel, then remove. The next answer shows it; repeating it changes nothing."""
-        records = [self._store.record(example) for example in upserts]
+        records = [self.store.record(example) for example in upserts]
         with self._lock:
             for record in records:
-                if self._store.put(record):
+                if self.store.put(record):
                     self._note(record[0], record)
             for example_id in removals:
-                if self._store.remove(example_id):
+                if self.store.remove(example_id):
                     self._note(example_id, None)
 
     def set_words(self, words: Mapping[str, Vector]) -> None:
-        self._words = dict(words)
+        """Replace the labels' word vectors. A label needs no example if it has one of these."""
+        vocabulary = Vocabulary(words, self.method.prior) if words else None
+        with self._lock:
+            if vocabulary != self._words:
+                self._words, self._settled = vocabulary, False
 
     def refit(self) -> None:
         """Fit, index and calibrate afresh, while answers and changes go on."""
@@ -88,11 +92,12 @@ class Memory:
                 if self._settled:
                     return
                 missed = self._missed = {}
-            snapshot = self._fit(_SAMPLE, _TRIALS)
+                words = self._words
+            snapshot = self._fit()
             with self._lock:
                 # The old snapshot is kept for a moment, to be freed outside the lock.
                 snapshot, self._snapshot = self._snapshot, snapshot
-                self._missed, self._settled = None, True
+                self._missed, self._settled = None, words is self._words
                 for example_id, record in missed.items():
                     self._note(example_id, record)
 
@@ -105,47 +110,39 @@ class Memory:
         top: int = 10,
     ) -> Verdict:
         """A picture is unfamiliar if its familiarity is below `strictness`."""
-        packed = self._store.pack(vector)
-        query = self._store.unpack([packed])[0]
+        packed = self.store.pack(vector)
+        query = self.store.unpack([packed])[0]
         with self._lock:
             self._refit_if_quick()
-            index, calibration = self._snapshot.index, self._snapshot.calibration
-            if index is None or not self._store:
-                return Verdict([], [], 0.0, "unfamiliar", [])
-            if len(self) > 2 * self._snapshot.size:
-                calibration = Calibration(self._method.prior)
-            count = max(neighbors, self._method.voters)
-            found = index.search(query, count, self._method.voters_per_label)
-            twins = [
-                row
-                for row in np.flatnonzero(found.distances < 1e-3).tolist()
-                if self._store[found.ids[row]][2] == packed
-            ]
-        ballot = self._method.vote(voters_among(found, self._method))
-        if twins:
+            found, index, calibration = NOBODY, self._snapshot.index, self._calibration
+            if index and self.store:
+                count = max(neighbors, self.method.voters)
+                found = index.search(query, count, self.method.voters_per_label)
+        ballot = cast_vote(query, found, self.method, self._words, self.store)
+        if twins := [row for row, stored in enumerate(found.packed) if stored == packed]:
             ballot = recognised(ballot, found.take(twins))
         return judge(ballot, calibration, nearest_of(found, neighbors), strictness, top)
 
-    def held_out(
-        self,
-        *,
-        limit: int = 20_000,
-        neighbors: int = 5,
-        strictness: float = DEFAULT_STRICTNESS,
-        top: int = 10,
-    ) -> Iterator[HeldOut]:
-        """Each example's verdict, had it and those most like it never been learned.
+    def verdict(
+        self, vector: Vector, found: Neighborhood, *, neighbors: int, strictness: float, top: int
+    ) -> Verdict:
+        """The answer from neighbours that the caller found, such as all but the picture itself."""
+        ballot = cast_vote(vector, found, self.method, self._words, self.store)
+        return judge(ballot, self._calibration, nearest_of(found, neighbors), strictness, top)
 
-        Past `limit` examples, a balanced sample stands in. Answers and changes go on meanwhile.
-        """
-        self.refit()
-        calibration = self._snapshot.calibration
-        sample = balanced_sample(self._store.in_order(), limit, _HELD_OUT_PER_LABEL)
-        for hearing in cross_validate(self._method, self._store, sample) if sample else ():
-            ballot = self._method.vote(voters_among(hearing.found, self._method))
-            nearest = nearest_of(hearing.found, neighbors)
-            verdict = judge(ballot, calibration, nearest, strictness, top)
-            yield HeldOut(hearing.id, hearing.labels, hearing.scene, hearing.fair, verdict)
+    def fit_space(self, records: Sequence[Record]) -> Space:
+        sample = balanced_sample(records, _SAMPLE, _SAMPLE_PER_LABEL)
+        return self.method.fit(self.store.vectors(sample), [record[1] for record in sample])
+
+    @property
+    def _calibration(self) -> Calibration:
+        """Trials say little about a collection that has doubled since."""
+        snapshot = self._snapshot
+        return (
+            Calibration(self.method.prior)
+            if len(self) > 2 * snapshot.size
+            else snapshot.calibration
+        )
 
     def _note(self, example_id: str, record: Record | None) -> None:
         self._settled = False
@@ -160,22 +157,22 @@ class Memory:
     def _refit_if_quick(self) -> None:
         fitted = self._snapshot.size
         if not self._settled and len(self) <= REFIT_AT_ONCE:
-            self._snapshot, self._settled = self._fit(_SAMPLE, _TRIALS), True
+            self._snapshot, self._settled = self._fit(), True
         elif fitted <= REFIT_AT_ONCE and len(self) > 2 * fitted:
             # A space fitted on a handful, such as a PCA with one axis, cannot serve so many.
-            self._snapshot = self._fit(_STOPGAP_SAMPLE, trials=0)
+            self._snapshot = self._fit(stopgap=True)
 
-    def _fit(self, sample_size: int, trials: int) -> _Snapshot:
-        method, store = self._method, self._store
-        records = list(store.in_order())
+    def _fit(self, *, stopgap: bool = False) -> _Snapshot:
+        calibration = Calibration(self.method.prior)
+        records = list(self.store.in_order())
         if not records:
-            return _Snapshot(None, Calibration(method.prior), 0)
-        sample = balanced_sample(records, sample_size, _SAMPLE_PER_LABEL)
-        space = method.fit(store.vectors(sample), [record[1] for record in sample])
-        outcomes = [
-            Trial(hearing.labels, method.vote(voters_among(hearing.found, method)))
-            for hearing in (cross_validate(method, store, sample, trials) if trials else ())
-        ]
+            return _Snapshot(None, calibration, 0)
+        sample = balanced_sample(
+            records, _STOPGAP_SAMPLE if stopgap else _SAMPLE, _SAMPLE_PER_LABEL
+        )
+        if not stopgap:
+            trials = run_trials(sample, self.method, self._words, self.store)
+            calibration = calibrate(list(trials), self.method.prior)
         return _Snapshot(
-            Index(space, store, records), calibrate(outcomes, method.prior), len(records)
+            Index(self.fit_space(sample), self.store, records), calibration, len(records)
         )

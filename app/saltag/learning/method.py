@@ -42,6 +42,8 @@ class Neighborhood:
     points: Points
     """Embedded."""
     distances: NDArray[np.float32]
+    packed: Sequence[bytes]
+    """The vectors as they are stored."""
 
     def take(self, rows: list[int]) -> "Neighborhood":
         return Neighborhood(
@@ -49,6 +51,7 @@ class Neighborhood:
             [self.labels[row] for row in rows],
             self.points[rows],
             self.distances[rows],
+            [self.packed[row] for row in rows],
         )
 
 
@@ -59,6 +62,8 @@ class Ballot(NamedTuple):
     """From about 0, far from every example, to about 1, on top of one."""
     weights: Sequence[float] = ()
     """Each voter's say. Only a method that gives them can blend words with examples."""
+    word_familiarity: float = 0.0
+    """How familiar the winning label's word makes the picture, whatever the examples say."""
 
 
 class Prior(NamedTuple):
@@ -74,6 +79,10 @@ class Prior(NamedTuple):
     """The closeness below which a picture is unfamiliar."""
     duplicate_distance: float = 0.02
     """Between raw vectors. Examples nearer than this may be shots of one scene."""
+    word_cosine: float = 0.075
+    """The cosine between a picture and a word below which the picture is unfamiliar."""
+    word_sharpness: float = 110.0
+    """The log-odds between two words for each unit of difference in their cosines."""
 
 
 class Method(Protocol):

@@ -13,10 +13,10 @@ NETWORK_PRIOR = Prior(
     sharpness=10.0,
     knee=0.1,
     tag_weights=(-3.0, 9.0, -4.0),
-    closeness=0.38,
+    closeness=0.4,
     duplicate_distance=0.35,
 )
-"""For unit vectors whose cosine is near 0 between unrelated pictures."""
+"""For a network's unit vectors."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,14 @@ class RidgeVote:
     prior: Prior = NETWORK_PRIOR
     voters: int = 128
     voters_per_label: int = 64
+    unrelated: float = 0.0
+    """The usual cosine between unrelated pictures. Likeness runs from 0 there to 1."""
     gamma: float = 2.0
-    """The kernel is exp(gamma * (cosine - 1))."""
+    """The kernel is exp(gamma * (likeness - 1))."""
     penalty: float = 0.01
-    whitening: float = 3.0
+    whitening: float = 1.0
     """The weight of the within-label covariance against the identity, at equal traces."""
-    rank: int = 192
+    rank: int = 128
     """How many axes are whitened. Embedding costs in proportion."""
     balance: float = 0.15
     """A label's score is divided by its number of voters to this power."""
@@ -62,11 +64,13 @@ class RidgeVote:
 
     def vote(self, neighborhood: Neighborhood) -> Ballot:
         points = neighborhood.points
-        kernel = np.exp(self.gamma * (points @ points.T - 1))
+        kernel = np.exp(self.gamma * (points @ points.T - 1) / (1 - self.unrelated))
         kernel[np.diag_indices_from(kernel)] += self.penalty
-        cosines = 1 - neighborhood.distances**2 / 2
+        likeness = 1 - neighborhood.distances**2 / (2 * (1 - self.unrelated))
         factor = cho_factor(kernel, check_finite=False)
-        weights = cho_solve(factor, np.exp(self.gamma * (cosines - 1)), check_finite=False).tolist()
+        weights = cho_solve(
+            factor, np.exp(self.gamma * (likeness - 1)), check_finite=False
+        ).tolist()
         totals = tally(neighborhood.labels, weights)
         counts = tally(neighborhood.labels, [1] * len(weights))
         leader = max(totals, key=totals.__getitem__)
@@ -74,7 +78,7 @@ class RidgeVote:
             label: total * (counts[leader] / counts[label]) ** self.balance
             for label, total in totals.items()
         }
-        closeness = min(max((totals[leader] + float(cosines[0])) / 2, 0.0), 1.0)
+        closeness = min(max((totals[leader] + float(likeness[0])) / 2, 0.0), 1.0)
         # A label's pictures lie farther from its examples while it has only one or two.
         return Ballot(scores, closeness ** (1 - 3.0 ** -counts[leader]), weights)
 

@@ -19,6 +19,8 @@ FOLDS = 4
 _MIN_PER_LABEL = 12
 _SCENES_PER_GROUP = 4
 _MIN_GROUPS = 3
+_SITTING_SHARE = 0.9
+"""Of the usual distance within the label."""
 _DUPLICATE_SHARE = 0.25
 """Of the usual distance between labels. It matters where all pictures share one background."""
 
@@ -26,10 +28,8 @@ _DUPLICATE_SHARE = 0.25
 class Split(NamedTuple):
     folds: NDArray[np.intp]
     """Each row's fold. Rows that are much alike share one."""
-    scenes: NDArray[np.intp]
-    """For each row, the first of its near-duplicates, which may be itself."""
-    order: list[int]
-    """Those first rows, the labels taking turns."""
+    scenes: list[int]
+    """One row for each set of near-duplicates, the labels taking turns."""
 
 
 def balanced_sample(records: Iterable[Record], limit: int, per_label: int) -> list[Record]:
@@ -60,25 +60,40 @@ def split(vectors: Points, labels: Sequence[Labels], duplicate_distance: float) 
         between_labels = float(np.median(_distances(some)))
         duplicate_distance = min(duplicate_distance, _DUPLICATE_SHARE * between_labels)
 
-    folds, scenes = np.empty((2, len(labels)), np.intp)
-    turns, dealer = [], count()
+    folds = np.empty(len(labels), np.intp)
+    scenes, dealer = [], count()
     for rows in by_label:
-        scene_of = _clusters(vectors[rows], "average", duplicate_distance, "distance")
+        scene_of = _scenes(vectors[rows], duplicate_distance)
         firsts = rows[np.unique(scene_of, return_index=True)[1]]
-        wanted = max(_MIN_GROUPS, len(firsts) // _SCENES_PER_GROUP)
-        group_of = _clusters(vectors[firsts], "ward", wanted, "maxclust")
+        group_of = _sittings(vectors[firsts])
         fold_of = np.array([next(dealer) % FOLDS for _ in range(group_of.max() + 1)])
         folds[rows] = fold_of[group_of[scene_of]]
-        scenes[rows] = firsts[scene_of]
-        turns.append(sorted(firsts.tolist()))
-    return Split(folds, scenes, _in_turns(turns))
+        scenes.append(sorted(firsts.tolist()))
+    return Split(folds, _in_turns(scenes))
 
 
-def _clusters(vectors: Points, link: str, cut: float, criterion: str) -> NDArray[np.intp]:
-    """Cluster numbers from 0."""
+def _scenes(vectors: Points, duplicate_distance: float) -> NDArray[np.intp]:
+    """Numbers from 0, the same for near-duplicates."""
     if len(vectors) == 1:
         return np.zeros(1, np.intp)
-    return np.asarray(fcluster(linkage(_distances(vectors), link), cut, criterion) - 1)
+    tree = linkage(_distances(vectors), "average")
+    return np.asarray(fcluster(tree, duplicate_distance, "distance") - 1)
+
+
+def _sittings(vectors: Points) -> NDArray[np.intp]:
+    """Numbers from 0, the same for a few scenes that are more alike than their label's others.
+
+    Ward's method keeps the groups small, but finds them even in noise; the second cut does not.
+    """
+    if len(vectors) == 1:
+        return np.zeros(1, np.intp)
+    distances = _distances(vectors)
+    wanted = max(_MIN_GROUPS, len(vectors) // _SCENES_PER_GROUP)
+    small = fcluster(linkage(distances, "ward"), wanted, "maxclust")
+    real = fcluster(
+        linkage(distances, "average"), _SITTING_SHARE * np.median(distances), "distance"
+    )
+    return np.unique(small * (len(vectors) + 1) + real, return_inverse=True)[1]
 
 
 def _distances(vectors: Points) -> NDArray[np.float32]:

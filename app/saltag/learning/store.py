@@ -36,12 +36,12 @@ class Store:
     def __len__(self) -> int:
         return self._count
 
-    def __getitem__(self, example_id: str) -> Record:
-        return self._shards[example_id[:2]][example_id]
-
     @property
     def nbytes(self) -> int:
         return self._count * (self._dimensions * self._dtype.itemsize + _OVERHEAD_BYTES)
+
+    def get(self, example_id: str) -> Record | None:
+        return self._shards.get(example_id[:2], {}).get(example_id)
 
     def put(self, record: Record) -> bool:
         """Add or replace a record; true if that changed anything."""

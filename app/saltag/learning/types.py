@@ -42,15 +42,3 @@ class Verdict:
     unknown_reason: UnknownReason | None
     neighbors: list[Neighbor]
     """Nearest first."""
-
-
-class HeldOut(NamedTuple):
-    """An example, asked about as if it were new."""
-
-    id: str
-    labels: tuple[str, ...]
-    scene: str
-    """Near-duplicates with the same labels share this: the id of the first of them."""
-    fair: bool
-    """False if no example of its labels was left to find, so that the verdict says nothing."""
-    verdict: Verdict

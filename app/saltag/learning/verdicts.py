@@ -3,14 +3,29 @@
 from collections.abc import Iterable
 from itertools import islice
 
+import numpy as np
+
 from saltag.learning.calibration import Calibration, ranked
 from saltag.learning.method import NEGATIVE, Ballot, Method, Neighborhood, tally
 from saltag.learning.scan import spread
-from saltag.learning.types import Neighbor, Scored, UnknownReason, Verdict
+from saltag.learning.store import Store
+from saltag.learning.types import Neighbor, Scored, UnknownReason, Vector, Verdict
+from saltag.learning.words import Vocabulary
+
+_NEGATIVE_REACH = 0.85
+"""A negative example stands for pictures a little beyond the threshold for unfamiliar."""
+
+NOBODY = Neighborhood([], [], np.empty((0, 0), np.float32), np.empty(0, np.float32), [])
 
 
-def voters_among(found: Neighborhood, method: Method) -> Neighborhood:
-    return found.take(spread(found.labels, method.voters, method.voters_per_label))
+def cast_vote(
+    query: Vector, found: Neighborhood, method: Method, words: Vocabulary | None, store: Store
+) -> Ballot:
+    voters = found.take(spread(found.labels, method.voters, method.voters_per_label))
+    ballot = method.vote(voters) if voters.ids else Ballot({}, 0.0)
+    if words is None:
+        return ballot
+    return words.blend(ballot, voters, store.unpack([store.pack(query), *voters.packed]))
 
 
 def nearest_of(found: Neighborhood, count: int) -> list[Neighbor]:
@@ -20,8 +35,10 @@ def nearest_of(found: Neighborhood, count: int) -> list[Neighbor]:
 def judge(
     ballot: Ballot, calibration: Calibration, neighbors: list[Neighbor], strictness: float, top: int
 ) -> Verdict:
+    if not ballot.scores:
+        return Verdict([], [], 0.0, "unfamiliar", [])
     labels, scores = zip(*ranked(ballot.scores).items(), strict=True)
-    familiarity = calibration.familiarity(ballot.closeness)
+    familiarity = max(calibration.familiarity(ballot.closeness), ballot.word_familiarity)
     return Verdict(
         candidates=_named(labels, calibration.chances(scores), top),
         tags=_named(labels, calibration.tag_chances(scores), top),
@@ -45,6 +62,6 @@ def _named(labels: Iterable[str], chances: Iterable[float], top: int) -> list[Sc
 
 def _unknown_reason(winner: str, familiarity: float, strictness: float) -> UnknownReason | None:
     # A picture far from everything is not like a negative example, even if that is the nearest.
-    if winner == NEGATIVE and familiarity >= strictness / 2:
+    if winner == NEGATIVE and familiarity >= _NEGATIVE_REACH * strictness:
         return "negative"
     return "unfamiliar" if familiarity < strictness else None

@@ -1,0 +1,164 @@
+"""Confidence, unknown, negatives and tags, on clouds of vectors whose truth is known."""
+
+import numpy as np
+import pytest
+
+from saltag.learning.sampling import balanced_sample
+from tests.support.vectors import World, example, learned
+
+LABELS = [f"label{number}" for number in range(12)]
+
+
+def share_unknown(memory, pictures, **options):
+    return np.mean([memory.answer(p, **options).unknown_reason is not None for p in pictures])
+
+
+def look_alikes():
+    """Labels that differ by little more than their pictures do, so that many answers are wrong."""
+    return World(likeness=4, spread=4)
+
+
+def accuracy_and_confidence(memory, world):
+    truths = LABELS * 25
+    firsts = [memory.answer(world.picture(label)).candidates[0] for label in truths]
+    accuracy = np.mean([first.label == label for first, label in zip(firsts, truths, strict=True)])
+    return accuracy, np.mean([first.confidence for first in firsts])
+
+
+@pytest.mark.parametrize("copies", [1, 4])
+def test_confidence_matches_accuracy_even_with_near_duplicates(copies):
+    world = look_alikes()
+    examples = [
+        example(world.near(original.vector, 0.05), *original.labels)
+        for original in world.examples(**dict.fromkeys(LABELS, 10))
+        for _ in range(copies)
+    ]
+    memory = learned(examples)
+    accuracy, confidence = accuracy_and_confidence(memory, world)
+    assert 0.3 < accuracy < 0.9
+    assert confidence == pytest.approx(accuracy, abs=0.12)
+    assert share_unknown(memory, [world.picture(label) for label in LABELS * 5]) < 0.1
+
+
+def test_shuffled_labels_get_no_confidence():
+    world = World()
+    memory = learned([example(world.picture("cat"), label) for label in LABELS[:4] * 40])
+    confidences = [memory.answer(world.picture("cat")).candidates[0].confidence for _ in range(50)]
+    assert np.mean(confidences) < 0.4
+
+
+def test_certainty_grows_with_evidence_and_is_never_whole():
+    world = World()
+    query = world.picture("cat")
+    few, many = (
+        learned(world.examples(cat=count, dog=count)).answer(query).candidates[0].confidence
+        for count in (1, 60)
+    )
+    assert 0.8 < few < 0.98 < many < 1
+
+
+@pytest.mark.parametrize(
+    "counts", [{"cat": 1}, {"cat": 30}, {"cat": 1, "dog": 1}, {"cat": 9, "dog": 9}]
+)
+def test_what_was_never_shown_is_unknown(counts):
+    world = World()
+    memory = learned(world.examples(**counts))
+    assert share_unknown(memory, [world.picture("cat") for _ in range(40)]) <= 0.05
+    strangers = [memory.answer(world.picture(label)) for label in LABELS]
+    assert {verdict.unknown_reason for verdict in strangers} == {"unfamiliar"}
+    assert all(verdict.candidates and verdict.tags[0].confidence < 0.9 for verdict in strangers)
+
+
+def test_a_tight_collection_turns_away_what_a_loose_one_takes():
+    world = World(spread=0.4)
+    tight = learned(world.examples(cat=40))
+    world.spread = 1.0
+    loose = learned(world.examples(cat=40))
+    pictures = [world.picture("cat") for _ in range(30)]
+    assert share_unknown(tight, pictures) > 0.9
+    assert share_unknown(loose, pictures) < 0.1
+
+
+def test_frames_of_one_scene_count_as_one_example():
+    world = World()
+    scene = world.picture("cat")
+    memory = learned([example(world.near(scene, 0.03), "cat") for _ in range(100)])
+    frames = [world.near(scene, 0.03) for _ in range(10)]
+    other_shots = [world.picture("cat") for _ in range(10)]
+    assert share_unknown(memory, frames + other_shots) == 0
+    assert share_unknown(memory, frames, strictness=0.95) == 0
+    assert share_unknown(memory, other_shots, strictness=0.95) == 1
+
+
+def test_strictness_runs_from_never_to_always():
+    world = World()
+    memory = learned(world.examples(cat=10, dog=10))
+    pictures = [world.near(world.centre("cat"), distance) for distance in np.linspace(0.2, 5, 40)]
+    shares = [share_unknown(memory, pictures, strictness=s) for s in (0, 0.3, 0.5, 0.7, 1)]
+    assert shares == sorted(set(shares))
+    assert (shares[0], shares[-1]) == (0, 1)
+
+
+@pytest.mark.parametrize("size", [5, 100])
+def test_a_negative_turns_away_its_like_and_nothing_else(size):
+    world = World()
+    memory = learned(world.examples(cat=size, dog=size))
+    toy_cat = world.near(world.centre("cat"), 0.7)
+    query = world.near(toy_cat, 0.3)
+    assert memory.answer(query, strictness=0.3).unknown_reason is None
+
+    memory.apply([example(toy_cat)], [])
+    verdict = memory.answer(query)
+    assert verdict.unknown_reason == "negative"
+    assert verdict.neighbors[0].labels == ()
+    assert {label for label, _ in verdict.candidates + verdict.tags} == {"cat", "dog"}
+    assert verdict.candidates[0].confidence < 0.5
+    assert share_unknown(memory, [world.picture("cat") for _ in range(30)]) < 0.1
+
+
+def test_negatives_alone_give_no_label():
+    world = World()
+    memory = learned([example(world.picture("toy"))])
+    verdict = memory.answer(world.picture("toy"))
+    assert (verdict.candidates, verdict.tags, verdict.unknown_reason) == ([], [], "negative")
+    assert memory.answer(world.picture("cat")).unknown_reason == "unfamiliar"
+
+
+@pytest.mark.parametrize("per_picture", [1, 3])
+def test_the_likely_tags_are_those_that_apply(per_picture):
+    world = World()
+
+    def draw():
+        return sorted(world.rng.choice(LABELS, per_picture, replace=False).tolist())
+
+    memory = learned(
+        [example(world.picture(*tags), *tags) for tags in (draw() for _ in range(150))]
+    )
+    for tags in (draw() for _ in range(20)):
+        verdict = memory.answer(world.picture(*tags))
+        assert sorted(label for label, chance in verdict.tags if chance >= 0.5) == tags
+        assert [c for _, c in verdict.tags] == sorted((c for _, c in verdict.tags), reverse=True)
+        assert sum(chance for _, chance in verdict.candidates) < 1
+
+
+def test_a_rare_label_is_heard_beside_a_crowd():
+    """A trail camera: before whitening, every empty frame is nearer than any with the animal."""
+    world = World()
+    scene, animal = world.direction(), 0.3 * world.direction()
+    empty = [example(world.near(scene, 0.1), "empty") for _ in range(1000)]
+    seen = [example(world.near(scene + animal, 0.4), "animal") for _ in range(10)]
+    memory = learned(empty + seen)
+    for _ in range(5):
+        verdict = memory.answer(world.near(scene + animal, 0.1))
+        assert verdict.candidates[0].label == "animal"
+        assert memory.answer(world.near(scene, 0.1)).candidates[0].label == "empty"
+
+
+def test_a_sample_keeps_rare_labels_and_several_examples_of_each():
+    def sizes(labels, limit):
+        records = [(f"{row:05}", (label,), b"") for row, label in enumerate(labels)]
+        sample = balanced_sample(records, limit, per_label=limit)
+        return np.unique([record[1] for record in sample], return_counts=True)[1].tolist()
+
+    assert sizes(["common"] * 1000 + ["rare"] * 5, limit=100) == [95, 5]
+    assert min(sizes([str(label) for label in range(30) for _ in range(20)], limit=120)) == 12
