@@ -64,7 +64,7 @@ SIGLIP2_PICTURES = Model(
 
 SIGLIP2_TEXT = Model(
     name="siglip2-text",
-    build=3,
+    build=4,
     repository=_REPOSITORY,
     revision=_REVISION,
     downloads=(
@@ -100,9 +100,10 @@ def embed_texts(texts: Sequence[str], networks: Networks) -> NDArray[np.float32]
     vectors = np.empty((len(texts), WIDTH), np.float32)
     for index, text in enumerate(texts):
         # The tower was trained on lower case. "<eos>" in a user's text is only text.
-        rows = table[tokenizer.encode(text.lower(), encode_special_tokens=True).ids]
-        embeddings = rows["integers"] * rows["scale"]
-        [vectors[index]] = networks.run(SIGLIP2_TEXT, embeddings=embeddings[None])
+        ids = tokenizer.encode(text.lower(), encode_special_tokens=True).ids
+        [vectors[index]] = networks.run(
+            SIGLIP2_TEXT, embeddings=table[None, ids].astype(np.float32)
+        )
     return vectors
 
 

@@ -30,7 +30,7 @@ TEXT_PRECISIONS = (INT8_WITH_SPIKES,) * BLOCKS
 
 VOCABULARY = 256_000
 ROWS_AT_ONCE = 8_000
-TOKEN_ROW = np.dtype([("scale", "<f4", (1,)), ("integers", "i1", (WIDTH,))])
+TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
 
 
 def build_picture_tower(
@@ -71,16 +71,13 @@ def build_text_tower(weights: Path, precisions: Sequence[Precision] = TEXT_PRECI
     return graph
 
 
-def build_token_table(weights: Path) -> NDArray[np.void]:
-    """Each token's embedding as int8 with a scale of its own: a quarter of the published size."""
+def build_token_table(weights: Path) -> NDArray[np.float16]:
+    """Each token's embedding. Eight bits here would cost more accuracy than in all the blocks."""
     checkpoint = Checkpoint(weights)
-    table = np.empty(VOCABULARY, TOKEN_ROW)
+    table = np.empty((VOCABULARY, WIDTH), np.float16)
     for start in range(0, VOCABULARY, ROWS_AT_ONCE):
         stop = start + ROWS_AT_ONCE
-        rows = checkpoint.rows("text_model.embeddings.token_embedding.weight", start, stop)
-        scale = np.abs(rows).max(axis=1, keepdims=True) / 127
-        table["scale"][start:stop] = scale
-        table["integers"][start:stop] = np.rint(rows / scale)
+        table[start:stop] = checkpoint.rows(TOKEN_TABLE, start, stop)
     return table
 
 
