@@ -1,5 +1,6 @@
 """Settings, read from `SALTAG_*` environment variables."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -24,6 +25,13 @@ def _comma_separated(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _host_and_port(host: str) -> str:
+    if not re.fullmatch(r"([\w.-]+|\[[\w:.]+\])(:\d{1,5})?", host, re.ASCII):
+        raise ValueError("list each host as `name` or `name:port` in ASCII, with no scheme or *")
+    return host.lower()
+
+
+Host = Annotated[str, AfterValidator(_host_and_port)]
 Key = Annotated[SecretStr, AfterValidator(_fits_a_header)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
@@ -41,7 +49,7 @@ class SharedSettings(BaseSettings):
     admin_key: Key | None = None
 
     max_upload_bytes: int = Field(default=256 * MEBIBYTE, gt=0, le=900 * MEBIBYTE)
-    max_archive_entries: int = Field(default=2_000_000, gt=0)
+    max_archive_entries: int = Field(default=500_000, gt=0)
     max_unpacked_bytes: int = Field(default=200 * GIBIBYTE, gt=0)
     # The upper bound keeps a label within what Postgres can index.
     max_label_length: int = Field(default=DEFAULT_MAX_LABEL_LENGTH, gt=0, le=400)
@@ -73,7 +81,7 @@ class Settings(SharedSettings):
     max_pixels: int = Field(default=260_000_000, gt=0)
     max_archive_bytes: int = Field(default=100 * GIBIBYTE, gt=0)
 
-    fetch_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_comma_separated)] = ()
+    fetch_hosts: Annotated[tuple[Host, ...], NoDecode, BeforeValidator(_comma_separated)] = ()
     fetch_timeout: float = Field(default=20, gt=0)
     label_studio_url: HttpUrl | None = None
     label_studio_token: Key | None = None

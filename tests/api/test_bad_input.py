@@ -1,8 +1,5 @@
 """Each refusal names its cause, and changes nothing."""
 
-import socket
-
-import httpx
 import pytest
 from PIL import Image
 
@@ -74,15 +71,8 @@ def test_refusals(server, collection):
     assert "unborn" not in [info.name for info in server.client.collections().items]
 
 
-def start_upload(server, path, length, key):
-    """Send the headers of an upload, and none of its body."""
-    url = httpx.URL(server.url)
-    connection = socket.create_connection((url.host, url.port), timeout=30)
-    connection.sendall(
-        f"POST {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\n"
-        f"Content-Length: {length}\r\nConnection: close\r\n\r\n".encode()
-    )
-    with connection, connection.makefile("rb") as answer:
+def answer_to_headers(server, path, length, key=None):
+    with server.start_upload(path, length, key) as connection, connection.makefile("rb") as answer:
         return answer.read().decode()
 
 
@@ -106,10 +96,10 @@ def test_limits_are_enforced_early_and_named(tight_server):
         assert response.status_code == 413
         return response.json()["detail"]
 
-    assert "SALTAG_MAX_UPLOAD_BYTES" in start_upload(server, add, 10**12, server.key)
-    assert "SALTAG_MAX_ARCHIVE_BYTES" in start_upload(server, importing, 10**12, server.key)
-    assert "unauthorized" in start_upload(server, add, 10**12, "wrong")
-    assert "SALTAG_UPLOAD_TIMEOUT" in start_upload(server, add, 1000, server.key)
+    assert "SALTAG_MAX_UPLOAD_BYTES" in answer_to_headers(server, add, 10**12)
+    assert "SALTAG_MAX_ARCHIVE_BYTES" in answer_to_headers(server, importing, 10**12)
+    assert "unauthorized" in answer_to_headers(server, add, 10**12, "wrong")
+    assert "SALTAG_UPLOAD_TIMEOUT" in answer_to_headers(server, add, 1000)
     assert "SALTAG_MAX_UPLOAD_BYTES" in detail(add, CAT.ljust(50_001))
     assert "SALTAG_MAX_UPLOAD_BYTES" in detail(add, iter([CAT] * 200))
     assert "SALTAG_MAX_PIXELS" in detail(add, encoded(Image.new("1", (1001, 1000)), "PNG"))

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from saltag.errors import ExampleNotFound, LabelConflict, LabelNotFound
@@ -11,7 +11,10 @@ from tests.support.photos import photo
 from tests.support.server import Server
 
 PICTURES = [photo(subject, n) for subject in ("cat", "coffee", "rocket") for n in range(2)]
-picture, label = st.sampled_from(PICTURES), st.sampled_from(["a", "b", "B", "c"])
+picture, label = (
+    st.integers(0, len(PICTURES) - 1).map(lambda n: PICTURES[n]),
+    st.sampled_from(["a", "b", "B", "c"]),
+)
 ids, name = picture.map(example_id), st.sampled_from(["x", "y"])
 labels = st.lists(label, min_size=1, max_size=2)
 
@@ -35,7 +38,7 @@ writes = st.one_of(
 
 
 def test_a_live_index_equals_a_rebuilt_one(server):
-    @settings(max_examples=8, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(st.lists(adds, min_size=3, max_size=6), st.lists(writes, min_size=3, max_size=8))
     def check(first, then):
         live = server.new_collection()

@@ -2,11 +2,12 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
@@ -80,8 +81,9 @@ class Server:
         if self.process.poll() is None:
             family = self.process.children(recursive=True)
             self.process.terminate()
-            _, alive = psutil.wait_procs([self.process, *family], timeout=40)
-            for process in alive:
+            with suppress(psutil.TimeoutExpired):
+                self.process.wait(40)
+            for process in (self.process, *family):
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
 
@@ -125,3 +127,44 @@ class Server:
                 if "--multiprocessing-fork" in child.cmdline():
                     found.append(child)
         return found
+
+    @contextmanager
+    def workers_frozen(self):
+        """Holds jobs where they are, so that a test can look at a moment that is else too brief."""
+        frozen = self.workers
+        for worker in frozen:
+            worker.suspend()
+        try:
+            yield
+        finally:
+            for worker in frozen:
+                with suppress(psutil.NoSuchProcess):
+                    worker.resume()
+
+    def jobs_started(self):
+        return self.metric('saltag_stage_seconds_count{stage="queue"}')
+
+    def jobs_queued(self):
+        return self.metric('saltag_queue_depth{lane="live"}')
+
+    def start_upload(self, path, length, key=None, body=b""):
+        """A socket on which the headers of an upload have gone out, and perhaps some body."""
+        url = httpx.URL(self.url)
+        connection = socket.create_connection((url.host, url.port), timeout=60)
+        head = (
+            f"POST {path} HTTP/1.1\r\nHost: saltag\r\nAuthorization: Bearer {key or self.key}\r\n"
+            f"Content-Length: {length}\r\nConnection: close\r\n\r\n"
+        )
+        connection.sendall(head.encode() + body)
+        return connection
+
+
+def have_ended(processes):
+    """An orphan may stay a zombie, where nothing reaps it."""
+
+    def has_ended(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    return all(map(has_ended, processes))

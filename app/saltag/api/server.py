@@ -24,6 +24,8 @@ def serve(
 ) -> None:
     """`on_ready` runs on a thread with the port in use, and may call the server."""
     configure_logs(settings)
+    # A request takes the interpreter's lock dozens of times, and waits this long behind a refit.
+    sys.setswitchinterval(0.0005)
     # uvicorn drains on SIGTERM and then raises it again, which by default would skip our clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _listen(host, port) as listener:

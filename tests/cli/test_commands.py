@@ -1,0 +1,121 @@
+import csv
+import json
+
+import pytest
+from PIL import Image
+from pycocotools.coco import COCO
+
+from tests.support.photos import folder_of, labelled_files, photo, teach, zipped
+
+
+@pytest.fixture
+def pets(sqlite_server):
+    return sqlite_server.new_collection()
+
+
+@pytest.fixture
+def saltag(sqlite_server, pets, tmp_path):
+    """Runs a command on `pets`, and checks its exit code."""
+
+    def run(*arguments, exits=0, **more):
+        result = sqlite_server.run(*arguments, "-c", pets.name, cwd=tmp_path, **more)
+        assert result.returncode == exits, result.stdout + result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    return run
+
+
+def test_learn_previews_reports_resumes_and_is_undone(saltag, pets, tmp_path):
+    files = {f"data/train/{name}": data for name, data in labelled_files("cat", "coffee").items()}
+    files |= {"data/test/cat/9.jpg": photo("cat", 9), "data/train/cat/[red].jpg": b"?"}
+    (tmp_path / "pets.zip").write_bytes(zipped(files))
+
+    preview = json.loads(saltag("learn", "pets.zip", "--dry-run", "--json").stdout)
+    assert preview["labels"]["coffee"] == 2
+    assert any("data/test" in note for note in preview["notes"])
+
+    summary = saltag("learn", "pets.zip", "--batch", "first").stdout
+    assert "Learned 4 pictures; 1 skipped." in summary
+    assert "cat/[red].jpg" in summary
+    assert pets.info().settled
+    assert json.loads(saltag("learn", "pets.zip", "--json").stdout)["duplicates"] == 4
+
+    saltag("export", "backup.zip")
+    assert "first" in saltag("undo").stdout
+    assert "removed 4 examples" in saltag("undo", "first").stdout
+    saltag("undo", "first", exits=1)
+    saltag("learn", "backup.zip")
+    assert pets.info().labels == {"cat": 2, "coffee": 2}
+
+
+def test_learning_nothing_is_an_error_that_lists_the_files(saltag, tmp_path):
+    folder_of(tmp_path, {"pictures/cat/a.jpg": b"%PDF-1.4"})
+    result = saltag("learn", "pictures", exits=1)
+    assert "cat/a.jpg" in result.stdout
+    assert "Nothing was learned" in result.stderr
+
+
+def test_classify_has_a_row_for_every_file(saltag, pets, tmp_path):
+    pets.add(photo("cat"), "=[bold]cat")
+    folder_of(tmp_path, {"in/a.jpg": photo("cat"), "in/b.jpg": b"?", "in/c.jpg": photo("rocket")})
+
+    table = saltag("classify", "in", exits=1).stdout.splitlines()
+    assert "=[bold]cat" in table[2]
+    assert "(failed)" in table[3]
+    assert "(unknown: unfamiliar)" in table[4]
+
+    lines = [json.loads(x) for x in saltag("classify", "in", "--json", exits=1).stdout.splitlines()]
+    assert [line.get("label") for line in lines] == ["=[bold]cat", None, None]
+
+    saltag("classify", "in", "--out", "labels.csv", exits=1)
+    with (tmp_path / "labels.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 3
+    assert not rows[0]["label"].startswith("=")
+
+
+def test_annotate_draws_and_writes_coco(saltag, pets, tmp_path):
+    teach(pets, "cat", "coffee")
+    folder_of(tmp_path, {"in/a/1.jpg": photo("coffee", 9), "in/b/1.jpg": photo("cat", 9)})
+    saltag("annotate", "in", "--coco", "--out", "coco.json", "--draw", "drawn")
+
+    coco = COCO(tmp_path / "coco.json")
+    assert len(coco.imgs) == 2
+    assert coco.anns
+    drawings = sorted((tmp_path / "drawn").rglob("*.jpg"))
+    assert [Image.open(drawing).size for drawing in drawings] == [(800, 600)] * 2
+
+
+def test_a_failure_of_the_whole_run_is_one_line_and_empties_no_file(saltag, tmp_path):
+    folder_of(tmp_path, {"a.jpg": photo("cat"), "earlier.csv": b"kept"})
+    missing = saltag("classify", "a.jpg", "--out", "earlier.csv", exits=1)
+    assert missing.stderr.startswith("Error: There is no collection")
+    assert (tmp_path / "earlier.csv").read_text() == "kept"
+    assert "revoked" in saltag("classify", "a.jpg", key="wrong", exits=1).stderr
+
+
+def test_labels_are_managed(saltag, pets):
+    teach(pets, "cat", each=1)
+    saltag("labels", "declare", "lynx", "--description", "a wild cat")
+    saltag("labels", "rename", "cat", "Felis")
+    saltag("labels", "remove", "Felis", stdin="n\n", exits=1)
+    listed = json.loads(saltag("labels", "list", "--json").stdout)["items"]
+    assert [(item["name"], item["examples"]) for item in listed] == [("Felis", 1), ("lynx", 0)]
+
+
+def test_collections_are_managed(sqlite_server, pets):
+    teach(pets, "cat")
+    run = sqlite_server.run
+    changed = run("collections", "set", pets.name, "--pipeline", "asaltag", "--json")
+    assert json.loads(changed.stdout)["pipeline"] == "asaltag"
+    assert "its 2 examples" in run("collections", "delete", pets.name, stdin="y\n").stdout
+    assert pets.name not in run("collections", "list").stdout
+
+
+def test_keys_are_managed(saltag, sqlite_server, pets):
+    key = saltag("keys", "create", "--name", pets.name).stdout.strip()
+    assert "admin key" in saltag("labels", "list", key=key, exits=1).stderr
+    (row,) = (x for x in sqlite_server.run("keys", "list").stdout.splitlines() if pets.name in x)
+    assert sqlite_server.run("keys", "revoke", row.split()[0]).returncode == 0
+    assert "revoked" in saltag("labels", "list", key=key, exits=1).stderr
