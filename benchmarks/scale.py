@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+import cv2
 import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
@@ -163,6 +164,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--labels", type=int, nargs="+", default=[100, 10_000])
     options = parser.parse_args()
+    cv2.setNumThreads(1)
     with threadpool_limits(1):
         real, classes, pass_ms = real_vectors(options.data)
         print(f"One network pass takes {pass_ms:.1f} ms.\n\n{HEADER}")

@@ -138,11 +138,8 @@ class Memory:
     def _calibration(self) -> Calibration:
         """Trials say little about a collection that has doubled since."""
         snapshot = self._snapshot
-        return (
-            Calibration(self.method.prior)
-            if len(self) > 2 * snapshot.size
-            else snapshot.calibration
-        )
+        outgrown = len(self) > 2 * snapshot.size
+        return Calibration(self.method.prior) if outgrown else snapshot.calibration
 
     def _note(self, example_id: str, record: Record | None) -> None:
         self._settled = False
@@ -167,12 +164,10 @@ class Memory:
         records = list(self.store.in_order())
         if not records:
             return _Snapshot(None, calibration, 0)
-        sample = balanced_sample(
-            records, _STOPGAP_SAMPLE if stopgap else _SAMPLE, _SAMPLE_PER_LABEL
-        )
+        limit = _STOPGAP_SAMPLE if stopgap else _SAMPLE
+        sample = balanced_sample(records, limit, _SAMPLE_PER_LABEL)
         if not stopgap:
             trials = run_trials(sample, self.method, self._words, self.store)
             calibration = calibrate(list(trials), self.method.prior)
-        return _Snapshot(
-            Index(self.fit_space(sample), self.store, records), calibration, len(records)
-        )
+        index = Index(self.fit_space(sample), self.store, records)
+        return _Snapshot(index, calibration, len(records))

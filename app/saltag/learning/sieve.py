@@ -24,7 +24,7 @@ from saltag.learning.store import Record, Store, in_blocks
 from saltag.learning.types import Vector
 
 _BITS = 1024
-_MIN_SHORTLIST = 512
+_MIN_SHORTLIST = 1024
 _SHORTLIST_PER_ROOT = 2.0
 """The shortlist grows with the square root of the collection."""
 
@@ -100,7 +100,7 @@ def _least(differences: NDArray[np.generic], count: int) -> NDArray[np.intp]:
 def _crowds(records: Sequence[Record]) -> list[NDArray[np.intp]]:
     """The rows of labels that dwarf the rest, and could fill a shortlist by themselves."""
     sizes: Counter[Labels] = Counter(record[1] for record in records)
-    crowded = max(_CROWD_FACTOR * median_low(sizes.values()), _MIN_SHORTLIST // 2)
+    crowded = max(_CROWD_FACTOR * median_low(sizes.values()), _MIN_SHORTLIST // 4)
     return [
         np.flatnonzero([record[1] == labels for record in records])
         for labels, size in sizes.most_common(_MAX_CROWDS)

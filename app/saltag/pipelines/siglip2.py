@@ -58,7 +58,9 @@ PIPELINE = Pipeline(
     min_side=PICTURE_SIDE,
     describe=embed_picture,
     analyse=analyse,
-    method=RidgeVote(NETWORK_PRIOR._replace(closeness=0.37, duplicate_distance=0.25), unrelated=0.5),
+    method=RidgeVote(
+        NETWORK_PRIOR._replace(closeness=0.37, duplicate_distance=0.25), unrelated=0.5, voters=256
+    ),
     models=(SIGLIP2_PICTURES,),
     object_models=(DINOV2,),
     words=Words(models=(SIGLIP2_TEXT,), describe=describe_words),
