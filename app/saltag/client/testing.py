@@ -11,7 +11,6 @@ from saltag.datasets.model import CollectionHeader, Dataset
 from saltag.errors import InvalidDataset, Problem
 from saltag.media import picture_type
 from saltag.schemas import Evaluation, EvaluationOptions, SkippedFile
-from saltag.schemas.base import MAX_REF_LENGTH
 from saltag.schemas.examples import example_id
 from saltag.settings import ClientSettings
 
@@ -53,6 +52,5 @@ def _pictures(dataset: Dataset, skipped: list[SkippedFile]) -> Iterator[Exported
         if (first := names.setdefault(picture_id, entry.file)) != entry.file:
             skipped.append(SkippedFile(file=entry.file, reason=f"It is a copy of {first}."))
             continue
-        refs = [entry.file[-MAX_REF_LENGTH:]]
         media_type = picture_type(data) or ""
-        yield ExportedExample(picture_id, entry.state, entry.labels, refs, media_type, data)
+        yield ExportedExample(picture_id, entry.state, entry.labels, [entry.file], media_type, data)

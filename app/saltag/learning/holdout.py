@@ -1,6 +1,7 @@
 """Asking about stored examples as if they were new, with the vote that answers live."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from saltag.learning.scan import choose
 from saltag.learning.store import in_blocks
 from saltag.learning.types import Verdict
 
-SAMPLE_LIMIT = 12_000
+SAMPLE_LIMIT = 10_000
 """All pairs are compared, so past this many examples a sample stands in for the collection."""
 
 _NEIGHBORS = 16
@@ -43,17 +44,25 @@ class Holdout:
         for fold in range(FOLDS):
             tried = [row for row in rows if folds[row] == fold]
             others = [self.records[row] for row in np.flatnonzero(folds != fold)]
-            if not (tried and others):
-                continue
-            points = self._embed(self._memory.fit_space(others))
-            for row, distances in zip(tried, distances_from(points, tried), strict=True):
-                distances[left_out(row)] = distances[row] = np.inf
-                if np.isfinite(distances).any():
-                    yield row, self._judge(row, self._nearest(points, distances), strictness)
+            if tried and others:
+                for row, found in self._search(self._memory.fit_space(others), tried, left_out):
+                    yield row, self._judge(row, found, strictness)
+
+    def _search(
+        self, space: Space, rows: Sequence[int], left_out: Callable[[int], Mask]
+    ) -> Iterator[tuple[int, Neighborhood]]:
+        points = self._embed(space)
+        for row, distances in zip(rows, distances_from(points, rows), strict=True):
+            distances[left_out(row)] = distances[row] = np.inf
+            if np.isfinite(distances).any():
+                yield row, self._nearest(points, distances)
 
     def _embed(self, space: Space) -> Points:
-        vectors = map(self._memory.store.vectors, in_blocks(self.records))
-        return np.concatenate([space.embed(block) for block in vectors])
+        """Block by block, so that only the result is ever held whole."""
+        blocks = map(space.embed, map(self._memory.store.vectors, in_blocks(self.records)))
+        first = next(blocks)
+        rows = chain(first, chain.from_iterable(blocks))
+        return np.fromiter(rows, np.dtype((np.float32, first.shape[1])), len(self.records))
 
     def _nearest(self, points: Points, distances: Points) -> Neighborhood:
         method = self._memory.method

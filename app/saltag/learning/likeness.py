@@ -60,11 +60,13 @@ class Likeness:
             distances[same] = np.inf
             rivals[row] = int(distances.argmin()), distances.min()
 
-        self.folds = _deal(vectors, kinds, self.scenes)
-        """For each row. A label's clusters of similar scenes each stay together."""
         radius = min(radius, _CONTRADICTION_SHARE * float(np.median(nearest_own)))
         self.contradictions = {row: rival for row, (rival, gap) in rivals.items() if gap <= radius}
         """For a row that has one, its nearest near-duplicate with other labels."""
+        self.folds = _deal(vectors, kinds, self.scenes)
+        """For each row. A cluster of a label's scenes stays together, as does a contradiction."""
+        for row, twin in self.contradictions.items():
+            self.folds[self.scenes == self.scenes[row]] = self.folds[twin]
 
     def kin(self, row: int) -> Mask:
         """The other rows that share a label with this one. Negatives are each other's kin."""

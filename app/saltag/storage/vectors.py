@@ -37,22 +37,22 @@ _TAUGHT_PAGE = (
 def taught_page(connection: Connection, collection: Collection, after: int) -> list[StoredVector]:
     """Labelled and negative examples, starting past the one whose `pk` is `after`."""
     parameters = {"collection_id": collection.id, "recipe": collection.recipe, "after": after}
-    return _with_labels(connection, connection.execute(_TAUGHT_PAGE, parameters).tuples().all())
+    return _with_labels(connection, connection.execute(_TAUGHT_PAGE, parameters).all())
 
 
 def taught_among(
     connection: Connection, collection: Collection, ids: Sequence[str]
 ) -> list[StoredVector]:
     parameters = {"collection_id": collection.id, "recipe": collection.recipe, "ids": ids}
-    return _with_labels(connection, connection.execute(_TAUGHT_BY_ID, parameters).tuples().all())
+    return _with_labels(connection, connection.execute(_TAUGHT_BY_ID, parameters).all())
 
 
 def waiting_page(
-    connection: Connection, collection: Collection, *, limit: int, after: str = "", offset: int = 0
+    connection: Connection, collection: Collection, *, limit: int, after: str = ""
 ) -> dict[str, bytes]:
     """Of pictures that wait for review, in order of id. Ids are hashes, so a page is a sample."""
     query = _WAITING.where(examples.c.id > after).order_by(examples.c.id)
-    return _by_id(connection, collection, query.limit(limit).offset(offset))
+    return _by_id(connection, collection, query.limit(limit))
 
 
 def waiting_among(

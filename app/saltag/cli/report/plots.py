@@ -98,16 +98,19 @@ def confusion_plot(matrix: ConfusionMatrix) -> Element:
         for column, count in enumerate(counts):
             x = margin + column * _CELL
             title = f"{name}, answered {names[column]}: {count:,}"
-            marks.append(_cell(x, y, count, sum(counts), title, is_right=row == column))
+            kind = "right" if row == column else "wrong"
+            if row == column == len(matrix.labels):
+                kind = "mixed"
+            marks.append(_cell(x, y, count, sum(counts), title, kind))
     side = len(names) * _CELL
     return _svg("Confusion matrix", (1.5 * margin + side, top + side), *marks)
 
 
-def _cell(x: float, y: float, count: int, total: int, title: str, *, is_right: bool) -> Element:
+def _cell(x: float, y: float, count: int, total: int, title: str, kind: str) -> Element:
     square = {"x": x, "y": y, "width": _CELL - 1.0, "height": _CELL - 1.0}
     if not count:
         return tag("rect", class_="empty", **square)
-    kind, strength = "right" if is_right else "wrong", 0.15 + 0.5 * count / total
+    strength = 0.15 + 0.5 * count / total
     number = f"{count}" if count < 1000 else f"{count // 1000}k"
     return tag(
         "g",

@@ -14,11 +14,19 @@ from saltag.service.quality.results import Results
 from saltag.storage import collections, examples
 from saltag.storage.collections import Collection
 
+_EXAMPLES_PER_REUSE = 200
+"""For each so many examples, the list serves for one more correction before a new search.
+
+That bounds the cost for each correction, however large the collection.
+"""
+
 
 @dataclass
 class _Audit:
     revision: int = -1
     is_stale: bool = True
+    searched: int = 0
+    """How many examples the last search covered."""
     suspects: list[Suspect] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     corrected: set[str] = field(default_factory=set)
@@ -45,14 +53,15 @@ class Audits:
             audit = slot.result = slot.result or _Audit()
             if audit.revision < collection.revision:
                 await asyncio.to_thread(self._follow_changes, audit, collection, index.memory)
-            if audit.is_stale:
+            # Reading on keeps the list, or examples would be missed and repeated.
+            if audit.is_stale and not (paging.cursor and audit.searched):
                 await index.refit()
                 async with self._holding_out:
                     await asyncio.to_thread(self._search, audit, index.memory)
             return await asyncio.to_thread(self._page, audit, collection, paging)
 
     def _follow_changes(self, audit: _Audit, collection: Collection, memory: Memory) -> None:
-        """Dealing with a suspect only strikes it off, until the list is done."""
+        """Dealing with a suspect strikes it off. Any other change calls for a new search."""
         changed: list[str] = []
         if audit.revision >= 0:
             with self._parts.database.read() as connection:
@@ -66,18 +75,20 @@ class Audits:
                 audit.confirmed |= {record[:2], (example_id, suspected[example_id])}
             else:
                 audit.corrected.add(example_id)
-        if audit.corrected and not audit.open_places():
+        allowance = audit.searched // _EXAMPLES_PER_REUSE if audit.open_places() else 0
+        if len(audit.corrected) > allowance:
             audit.is_stale = True
         audit.revision = collection.revision
 
     def _search(self, audit: _Audit, memory: Memory) -> None:
-        audit.suspects, audit.notes, audit.corrected = [], [], set()
+        audit.suspects, audit.corrected, audit.searched = [], set(), 0
         if len(memory):
             with self._parts.metrics.timing("audit"):
                 holdout = Holdout(memory)
                 audit.suspects = find_suspects(holdout)
-            if (checked := len(holdout.records)) < len(memory):
-                audit.notes = [f"A sample of {checked:,} of {len(memory):,} examples was checked."]
+            audit.searched = len(holdout.records)
+        sample = f"A sample of {audit.searched:,} of the {len(memory):,} examples was checked."
+        audit.notes = [sample] if audit.searched < len(memory) else []
         audit.is_stale = False
 
     def _page(self, audit: _Audit, collection: Collection, paging: Paging) -> AuditPage:

@@ -17,6 +17,8 @@ from saltag.service.quality.wording import counted, listed
 MIN_SCENES = 10
 """Fewer held-out examples than this give no accuracy."""
 
+ONE_LABEL = "With one label and no negative example, the first candidate cannot be wrong."
+
 
 @dataclass
 class Findings:
@@ -96,7 +98,7 @@ def try_examples(
 
 def _obstacle(findings: Findings, tested: int, untested: int, *, has_negatives: bool) -> str | None:
     if tested + untested + has_negatives < 2:
-        return "With one label and no negative example, the first candidate cannot be wrong."
+        return ONE_LABEL
     if len(findings.labelled) < MIN_SCENES:
         return (
             "The examples are too few or too alike to tell the accuracy: "

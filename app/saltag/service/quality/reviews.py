@@ -17,10 +17,13 @@ from saltag.service.recipes import unpack
 from saltag.storage import collections, examples, vectors
 from saltag.storage.collections import Collection
 
-POOL = 2000
+POOL = 1000
 """This many waiting pictures are ranked at a time. The rest follow by id, and move up in turn."""
 
 _CANDIDATES = 5
+_PLACE_DIGITS = 14
+"""Past the ranked pictures, a place is the start of an id, which holds while others leave."""
+
 _PICTURES_PER_REUSE = 40
 """For each so many that were ranked, the order serves for one more label before it is redone.
 
@@ -102,14 +105,10 @@ def _read_on(
         found += [_Waiter(n, i, present[i]) for n, i in enumerate(ids, start) if i in present]
         start += len(ids)
     if len(found) < count and ranking.waiting > len(ranking.ids):
-        rest = vectors.waiting_page(
-            connection,
-            collection,
-            limit=count - len(found),
-            after=max(ranking.ids, default=""),
-            offset=start - len(ranking.ids),
-        )
-        found += [_Waiter(place, *pair) for place, pair in enumerate(rest.items(), start)]
+        ranked = len(ranking.ids)
+        after = max([*ranking.ids, f"{start - ranked:0{_PLACE_DIGITS}x}"])
+        rest = vectors.waiting_page(connection, collection, limit=count - len(found), after=after)
+        found += [_Waiter(ranked + int(i[:_PLACE_DIGITS], 16), i, rest[i]) for i in rest]
     return found
 
 

@@ -1,19 +1,20 @@
 """Asking about every picture of a test set. None of them is stored."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from saltag.datasets.model import Dataset, Entry
 from saltag.errors import Problem
 from saltag.labels import fold_label
-from saltag.learning.types import Vector, Verdict
+from saltag.learning.memory import Memory
+from saltag.learning.types import Neighbor, Vector, Verdict
 from saltag.schemas import SkippedFile
 from saltag.schemas.examples import example_id
 from saltag.service.live_index import LiveIndex
 from saltag.service.parts import Parts
-from saltag.service.quality.findings import Findings, outcome_of
+from saltag.service.quality.findings import ONE_LABEL, Findings, outcome_of
 from saltag.service.quality.wording import counted, listed
 from saltag.service.tasks import for_each
 from saltag.service.workers import jobs
@@ -86,9 +87,7 @@ class Examination:
         verdict = memory.answer(
             vector, neighbors=_NEIGHBORS, strictness=self._strictness, top=_TAGS
         )
-        nearest = memory.store.get(verdict.neighbors[0].id) if verdict.neighbors else None
-        gap = np.linalg.norm(memory.store.vectors([nearest]) - vector) if nearest else np.inf
-        return verdict, bool(gap < _COPY_SHARE * memory.method.prior.duplicate_distance)
+        return verdict, _is_copy(vector, verdict.neighbors, memory)
 
     def _notes(self) -> list[str]:
         findings = self._findings
@@ -112,7 +111,18 @@ class Examination:
     def _obstacle(self) -> str | None:
         if not self._findings.labelled:
             return "No picture is both new to the collection and of one of its labels."
+        if 2 * self._copies > len(self._findings.outcomes):
+            return "Most of the pictures are copies of stored examples. Test with new ones."
         memory = self._index.memory
         if len(self._spellings) < 2 and all(record[1] for record in memory.store.in_order()):
-            return "With one label and no negative example, the first candidate cannot be wrong."
+            return ONE_LABEL
         return None
+
+
+def _is_copy(vector: Vector, neighbors: Sequence[Neighbor], memory: Memory) -> bool:
+    """It must also stand out from the next nearest: a fixed camera's pictures are all close."""
+    if len(neighbors) < 2 or neighbors[0].distance > _COPY_SHARE * neighbors[1].distance:
+        return False
+    nearest = memory.store.get(neighbors[0].id)
+    gap = np.linalg.norm(memory.store.vectors([nearest]) - vector) if nearest else np.inf
+    return bool(gap < _COPY_SHARE * memory.method.prior.duplicate_distance)
