@@ -28,6 +28,7 @@ def server(tmp_path_factory, model_dir, studio, listed):
     with Server(
         tmp_path_factory.mktemp("integrations") / "data",
         model_dir,
+        workers=2,
         fetch_hosts=listed.name,
         label_studio_url=studio.url,
         label_studio_token=studio.PERSONAL_TOKEN,

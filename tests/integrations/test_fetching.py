@@ -94,6 +94,11 @@ def test_time_is_limited_in_total(listed):
         fetch(listed.serve("/slow", Reply(trickle)), fetch_hosts=listed.name, fetch_timeout=0.3)
 
 
+def test_an_upload_needs_label_studios_address():
+    with pytest.raises(FetchRefused, match="SALTAG_LABEL_STUDIO_URL"):
+        asyncio.run(Studio(Settings()).picture(12, "/data/upload/0/a.jpg"))
+
+
 def test_a_failure_shows_only_the_host(listed):
     with pytest.raises(FetchFailed, match="404") as failure:
         fetch(f"http://me:secret@{listed.name}/missing?signature=secret", fetch_hosts=listed.name)

@@ -124,13 +124,24 @@ def test_training_catches_up_and_fetches_only_what_changed(studio, project):
     assert project.model_version() == version
 
 
+def test_training_hands_a_picture_from_one_annotation_to_another(project):
+    one, other = project.task(CAT), project.task(CAT)
+    annotation = project.annotate(other, chosen("cat"))
+    project.examples()
+    project.sends_webhooks = False
+    project.edit(other, annotation, was_cancelled=True)
+    project.annotate(one, chosen("coffee"))
+    project.train()
+    assert project.labels() == [["coffee"]]
+
+
 def test_training_removes_nothing_on_a_listing_that_it_cannot_trust(studio, project):
     project.teach("cat")
     tasks = [*project.tasks, project.task(CAT)]
     studio.tasks[project.id] = lambda page: tasks if page == 1 else tasks[1:]
     project.train()
     assert len(project.labels()) == 3
-    studio.tasks[project.id] = lambda page: tasks if page == 1 else []
+    studio.tasks[project.id] = [task | {"annotations": [{"id": 1}]} for task in tasks]
     project.train()
     assert len(project.labels()) == 3
 
@@ -151,7 +162,9 @@ def test_rectangles_teach_their_crops(server, studio):
     red, blue = drawn("cat", 10, 25, 25, 50), drawn("coffee", 60, 25, 12.5, 50)
     annotation = project.annotate(task, red, blue, drawn("rocket", 120, 0, 5, 5))
     sizes = {example["labels"][0]: example["image"] for example in project.examples()}
-    assert sizes == {"cat": {"width": 120, "height": 120}, "coffee": {"width": 60, "height": 120}}
+    assert sizes.keys() == {"cat", "coffee"}
+    assert 100 < sizes["cat"]["width"] == sizes["cat"]["height"] < 150
+    assert 50 < sizes["coffee"]["width"] < 75
     assert project.collection.classify(
         encoded(Image.new("RGB", (99, 99), "blue"), "PNG")
     ).label == ("coffee")
@@ -176,17 +189,11 @@ def test_a_box_stays_inside_the_picture(rectangle):
         b"{",
         b"[]",
         b'{"action": "ANNOTATION_CREATED"}',
-        b'{"action": "ANNOTATION_CREATED", "project": {"id": 1}, "annotation": {"id": 1}}',
+        b'{"action": "ANNOTATION_CREATED", "project": {"id": 1}, "task": {"id": 1}}',
     ],
 )
 def test_a_malformed_webhook_is_refused(server, project, body):
     assert server.http.post(f"{project.url}/webhook", content=body).status_code in (400, 422)
-
-
-def test_training_needs_label_studios_address(sqlite_server, studio):
-    project = Project(sqlite_server, studio)
-    answer = sqlite_server.http.post(f"{project.url}/webhook", json=project.event("START_TRAINING"))
-    assert "SALTAG_LABEL_STUDIO_URL" in answer.json()["detail"]
 
 
 def test_teaching_on_postgres(start_server, postgres, studio):

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
 
 T = TypeVar("T")
 
@@ -22,9 +22,10 @@ class Item(BaseModel):
 
 class Annotation(BaseModel):
     id: Id
-    result: Annotated[list[Item], BeforeValidator(lambda value: value or [])] = []
+    result: Annotated[list[Item], BeforeValidator(lambda value: value or [])]
+    """Required, or a listing that left it out would seem to take every label back."""
     was_cancelled: bool = False
-    updated_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    updated_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
 class Task(BaseModel):
@@ -44,7 +45,7 @@ class TaskPage(BaseModel):
 class Project(BaseModel):
     id: Id
     label_config: str = ""
-    created_at: datetime | None = None
+    created_at: AwareDatetime | None = None
 
     @property
     def uid(self) -> str:

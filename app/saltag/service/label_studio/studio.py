@@ -55,7 +55,6 @@ class Studio:
                 "api/tasks/",
                 project=project_id,
                 fields="all",
-                include="id,data,annotations",
                 resolve_uri="false",
                 page=number,
                 page_size=_PAGE_SIZE,

@@ -9,7 +9,7 @@ import structlog
 
 from saltag.errors import CollectionNotFound, InvalidLabel, Problem
 from saltag.labels import clean_labels, same_labels
-from saltag.schemas import ExampleInfo
+from saltag.schemas import ExampleInfo, Relabelling
 from saltag.service.adding import NewExample
 from saltag.service.examples import Amendment
 from saltag.service.label_studio import claims
@@ -33,6 +33,7 @@ class Teacher:
         self._studio = studio
         self._name = name
         self._ticket = ticket
+        self._max_label_length = service.settings.max_label_length
 
     async def teach(self, lessons: Iterable[Lesson]) -> None:
         await for_each(lessons, self._teach_one, at_once=self._service.pool.size)
@@ -54,11 +55,12 @@ class Teacher:
             ]
         # A task that is deleted meanwhile shifts the pages, so that another seems to be gone.
         if totals == sorted(totals):
-            gone = {source.annotation for source in taught} - {x.source.annotation for x in lessons}
+            present = {lesson.source.annotation for lesson in lessons}
+            gone = {source.annotation for source in taught} - present
             await self.withdraw({claims.annotation_ref(project.uid, number) for number in gone})
         else:
             log.warning("tasks were deleted meanwhile; train again", collection=self._name)
-        await self.teach(x for x in lessons if not self._is_taught(x, taught.get(x.source, [])))
+        await self.teach(lesson for lesson in lessons if not self._is_taught(lesson, taught))
         log.info("in step with Label Studio", collection=self._name, annotations=len(lessons))
 
     async def _taught_by(self, project: Project) -> dict[Source, list[str]]:
@@ -72,22 +74,32 @@ class Teacher:
                     taught[source].append(label)
         return taught
 
-    def _is_taught(self, lesson: Lesson, taught: list[str]) -> bool:
+    def _is_taught(self, lesson: Lesson, taught: Mapping[Source, list[str]]) -> bool:
         """Renaming a label in Label Studio changes annotations without saving them anew."""
         with suppress(InvalidLabel):
-            return bool(taught) and same_labels(self._clean(lesson.all_labels()), taught)
+            labels = clean_labels(lesson.all_labels(), self._max_label_length)
+            return lesson.source in taught and same_labels(labels, taught[lesson.source])
         return False
 
     async def _teach_one(self, lesson: Lesson) -> None:
+        replaced = {claims.annotation_ref(lesson.source.project, lesson.source.annotation)}
+        while True:
+            made = await self._store_pictures(lesson)
+            # Another annotation of the same picture may have taken it away in between.
+            if made.keys() <= await self._amend(replaced, made):
+                return
+
+    async def _store_pictures(self, lesson: Lesson) -> dict[str, set[Claim]]:
+        """Returns what the lesson claims of each, by example id: all of it, or else nothing."""
         source = lesson.source
-        labels_by_id: dict[str, list[str]] = defaultdict(list)
+        labels_by_id: dict[str, Sequence[str]] = defaultdict(list)
         try:
             async for data, labels in self._pictures(lesson):
                 # As one that waits, since that contradicts no example that is there already.
                 new = NewExample(data, claims.WAITING, batch=claims.BATCH)
                 added = await self._service.adding.add(self._name, new, self._ticket)
-                labels_by_id[added.id] = self._clean([*labels_by_id[added.id], *labels])
-            made = {key: {Claim(source, x) for x in labels} for key, labels in labels_by_id.items()}
+                said = Relabelling(labels=[*labels_by_id[added.id], *labels])
+                labels_by_id[added.id] = Teaching.checked(said, self._max_label_length).labels
         except Problem as problem:
             log.warning(
                 "annotation not learned",
@@ -95,24 +107,26 @@ class Teacher:
                 task=source.task,
                 why=problem.detail,
             )
-            # What it taught before is outdated all the same, and a half of it is not to stay.
-            made = {key: set() for key in labels_by_id}
-        await self._amend({claims.annotation_ref(source.project, source.annotation)}, made)
+            return {key: set() for key in labels_by_id}
+        return {key: {Claim(source, name) for name in names} for key, names in labels_by_id.items()}
 
     async def _pictures(self, lesson: Lesson) -> AsyncIterator[tuple[bytes, Sequence[str]]]:
         for address, parts in lesson.labels.items():
-            said = {part: Teaching("labelled", self._clean(x)).labels for part, x in parts.items()}
             data = await self._studio.picture(lesson.source.task, address)
-            if None in said:
-                yield data, said[None]
-            if rectangles := [part for part in said if part]:
+            if None in parts:
+                yield data, parts[None]
+            if rectangles := [part for part in parts if part]:
                 cut = await self._service.pool.run(self._ticket, crops.cut_out, data, rectangles)
                 for rectangle, crop in zip(rectangles, cut, strict=True):
                     if crop:
-                        yield crop, said[rectangle]
+                        yield crop, parts[rectangle]
 
-    async def _amend(self, withdrawn: Set[str], made: Mapping[str, Set[Claim]]) -> None:
+    async def _amend(self, withdrawn: Set[str], made: Mapping[str, Set[Claim]]) -> set[str]:
+        """Returns the ids of the examples that it met."""
+        met = set()
+
         def amend(example: ExampleInfo) -> Amendment:
+            met.add(example.id)
             return claims.amend(example, withdrawn, made.get(example.id, set()))
 
         with suppress(CollectionNotFound):
@@ -124,6 +138,4 @@ class Teacher:
                 ids=made,
                 batch=claims.BATCH,
             )
-
-    def _clean(self, labels: Iterable[str]) -> list[str]:
-        return clean_labels(labels, self._service.settings.max_label_length)
+        return met

@@ -62,6 +62,9 @@ class Backlog:
             work = self._waiting[name].popleft()
             try:
                 await work.run()
+            except asyncio.CancelledError:
+                log.warning("stopped with webhooks waiting; start training later", collection=name)
+                raise
             except Problem as problem:
                 log.warning("webhook not learned", collection=name, why=problem.detail)
             except Exception:
@@ -96,7 +99,8 @@ class Webhooks:
             return partial(teacher.withdraw, refs)
         if event.action == "TASKS_DELETED":
             uid = _project_of(event).uid
-            return partial(teacher.withdraw, {claims.task_ref(uid, x.id) for x in event.tasks})
+            refs = {claims.task_ref(uid, deleted.id) for deleted in event.tasks}
+            return partial(teacher.withdraw, refs)
         if event.action == "START_TRAINING":
             project = _project_of(event)
             self._studio.require_address()

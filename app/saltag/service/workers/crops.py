@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from saltag.pipelines.objects import portrait
 from saltag.service.workers.workbench import Workbench
+from saltag.vision.objects import Region
 from saltag.vision.types import Pixels
 
 _MIN_SIDE = 1024
 _JPEG_QUALITY = 92
-# As much of the surroundings as a found object is described with.
-_MARGIN = 0.1
 
 
 class Rectangle(NamedTuple):
@@ -50,8 +50,9 @@ def upright_box(rectangle: Rectangle, columns: int, rows: int) -> tuple[int, int
 
 
 def _jpeg_of(pixels: Pixels, x: int, y: int, width: int, height: int) -> bytes:
-    across, down = round(_MARGIN * width), round(_MARGIN * height)
-    crop = pixels[max(0, y - down) : y + height + down, max(0, x - across) : x + width + across]
+    right, bottom = x + width - 1, y + height - 1
+    region = Region((x, y, width, height), [(x, y), (right, y), (right, bottom), (x, bottom)])
+    crop = portrait(pixels, region, [])
     buffer = io.BytesIO()
     Image.fromarray(crop).save(buffer, "JPEG", quality=_JPEG_QUALITY)
     return buffer.getvalue()
