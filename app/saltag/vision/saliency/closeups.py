@@ -19,9 +19,10 @@ from saltag.vision.types import Mask, Pixels, SaliencyMap
 
 # The log-odds of a patch that is worth a closer look.
 _WORTH_A_LOOK = -1.8
-# A close-up shows an object if its best patches lead most of its rim by this much in log-odds.
-# Rocks and trees seldom do: they run on past the rim.
-_MIN_LEAD, _BEST_PATCHES = 3.0, 8
+# A close-up shows an object if its best patches lead three quarters of its rim in log-odds or,
+# since a neighbour may reach into the rim, lead half of it by more. Rocks and trees seldom do.
+_MIN_LEAD_OVER_PERCENTILE = {75: 3.0, 50: 5.5}
+_BEST_PATCHES = 8
 # The cosine of two groups' mean tokens, under which they are different things. The two halves of
 # one object are seldom under 0.5; two different objects are typically near 0.25.
 _UNLIKE = 0.48
@@ -103,7 +104,10 @@ def _look_closer(
 def _stands_out(log_odds: Grid) -> bool:
     rim = np.concatenate([log_odds[0], log_odds[-1], log_odds[1:-1, 0], log_odds[1:-1, -1]])
     best = np.sort(log_odds, axis=None)[-_BEST_PATCHES]
-    return bool(best - min(np.percentile(rim, 75), 0) >= _MIN_LEAD)
+    return any(
+        best - min(float(np.percentile(rim, percentile)), 0) >= lead
+        for percentile, lead in _MIN_LEAD_OVER_PERCENTILE.items()
+    )
 
 
 def _span(spot: Mask, pixels: Pixels, axis: int) -> slice:
