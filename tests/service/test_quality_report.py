@@ -117,6 +117,12 @@ def test_a_sample_is_declared_and_weighted_like_the_whole():
     assert report.accuracy.value > 0.9
 
 
+def test_a_sample_of_very_many_small_labels_keeps_each_testable():
+    report = report_on(World().examples(**{f"item {n}": 2 for n in range(100)}), limit=40)
+    assert report.tested == 40
+    assert report.accuracy.value > 0.9
+
+
 @pytest.mark.parametrize("pipeline", ["dinov2", "asaltag", "lps"])
 @given(st.lists(st.tuples(st.integers(0, 7), st.sets(st.sampled_from("abc"))), max_size=16))
 def test_any_small_collection_gets_a_report_without_nan(pipeline, pairs):

@@ -1,7 +1,8 @@
 """Asking about stored examples as if they were new, with the vote that answers live."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from saltag.learning.memory import Memory
 from saltag.learning.method import Neighborhood, Points, Space
 from saltag.learning.sampling import FOLDS, balanced_sample
 from saltag.learning.scan import choose
-from saltag.learning.store import in_blocks
+from saltag.learning.store import Record, in_blocks
 from saltag.learning.types import Verdict
 
 SAMPLE_LIMIT = 10_000
 """All pairs are compared, so past this many examples a sample stands in for the collection."""
 
+_LEAST_PER_LABEL = 12
 _NEIGHBORS = 16
 _CANDIDATES = 100
 
@@ -25,7 +27,7 @@ class Holdout:
 
     def __init__(self, memory: Memory, limit: int = SAMPLE_LIMIT) -> None:
         self._memory = memory
-        self.records = balanced_sample(memory.store.in_order(), limit, per_label=limit)
+        self.records = _sample(list(memory.store.in_order()), limit)
         self.labels = [record[1] for record in self.records]
         vectors = memory.store.vectors(self.records)
         # Centred, because the papers' features are large numbers with small differences.
@@ -77,3 +79,11 @@ class Holdout:
         return self._memory.verdict(
             vector, found, neighbors=_NEIGHBORS, strictness=strictness, top=_CANDIDATES
         )
+
+
+def _sample(records: Sequence[Record], limit: int) -> list[Record]:
+    """Of very many labels, some whole: a label cut down to one example could not be tested."""
+    sizes = Counter(record[1] for record in records)
+    totals = accumulate(min(size, _LEAST_PER_LABEL) for size in sizes.values())
+    kept = {labels for labels, total in zip(sizes, totals, strict=True) if total <= limit}
+    return balanced_sample((r for r in records if r[1] in kept), limit, per_label=limit)
