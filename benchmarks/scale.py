@@ -17,9 +17,11 @@ from typing import TypeVar
 import cv2
 import numpy as np
 import psutil
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
-from saltag.learning.axes import unit
+from saltag.learning.axes import leading_axes, unit
 from saltag.learning.calibration import ranked
 from saltag.learning.memory import Memory
 from saltag.learning.method import Neighborhood, Points, Space
@@ -38,12 +40,18 @@ PAGE = 2000
 QUERIES = 500
 EXACT_DEPTH = 2048
 MIN_PER_LABEL = 10
+MAX_TREE_SIZE = 100_000
+TREE_AXES = 50
+TREE_SHORTLIST = 1024
 PAUSE = 0.02
 HEADER = (
     "| Examples | Labels | Answer, in passes | Agrees with a scan | Right | Add, µs | Load, s "
-    "| Refit, s | Answer during it, ms: p95, worst | Peak, GB |\n" + "|---" * 10 + "|"
+    "| Refit, s | Answer during it, ms: p95, worst | Peak, GB | A kd-tree agrees |\n"
+    + "|---" * 11
+    + "|"
 )
 
+Rows = NDArray[np.integer]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -88,16 +96,35 @@ def exact_answers(space: Space, mixture: Mixture, size: int, queries: Points) ->
         best = np.argpartition(-cosines, EXACT_DEPTH, axis=1)[:, :EXACT_DEPTH]
         cosines, rows = np.take_along_axis(cosines, best, 1), np.take_along_axis(rows, best, 1)
 
-    method, answers = PIPELINE.method, []
-    for target, found in zip(
-        targets, np.take_along_axis(rows, np.argsort(-cosines), 1), strict=True
-    ):
-        voters = found[spread(mixture.labels(found), method.voters, method.voters_per_label)]
-        points = space.embed(mixture.vectors(voters))
-        distances = np.linalg.norm(points - target, axis=1)
-        ballot = method.vote(Neighborhood(voters, mixture.labels(voters), points, distances, []))
-        answers.append(next(iter(ranked(ballot.scores))))
-    return answers
+    nearest_first = np.take_along_axis(rows, np.argsort(-cosines), 1)
+    return [vote(space, mixture, *pair) for pair in zip(targets, nearest_first, strict=True)]
+
+
+def vote(space: Space, mixture: Mixture, target: Points, nearest_first: Rows) -> str:
+    method = PIPELINE.method
+    voters = nearest_first[
+        spread(mixture.labels(nearest_first), method.voters, method.voters_per_label)
+    ]
+    points = space.embed(mixture.vectors(voters))
+    distances = np.linalg.norm(points - target, axis=1)
+    ballot = method.vote(Neighborhood(voters, mixture.labels(voters), points, distances, []))
+    return next(iter(ranked(ballot.scores)))
+
+
+def tree_answers(
+    space: Space, mixture: Mixture, size: int, queries: Points
+) -> tuple[float, list[str]]:
+    """The design that lost: a kd-tree on a projection makes the shortlist. Times the tree alone."""
+    sample = space.embed(mixture.vectors(range(PAGE)))
+    axes, _ = leading_axes(sample - sample.mean(axis=0), TREE_AXES)
+    tree = KDTree(np.concatenate([space.embed(mixture.vectors(p)) @ axes for p in pages(size)]))
+    targets = space.embed(queries)
+    tree_ms, shortlists = timed(lambda t: tree.query(t, TREE_SHORTLIST, eps=1)[1], targets @ axes)
+    answers = []
+    for target, rows in zip(targets, shortlists, strict=True):
+        cosines = unit(space.stretch(mixture.vectors(rows))) @ target
+        answers.append(vote(space, mixture, target, rows[np.argsort(-cosines)]))
+    return tree_ms, answers
 
 
 def timed(work: Callable[[Item], Result], items: Iterable[Item]) -> tuple[float, list[Result]]:
@@ -131,7 +158,12 @@ def measure(real: Points, classes: Sequence[str], size: int, labels: int, pass_m
     refit_ms, _ = timed(Memory.refit, [memory])
     memory.answer(queries[0])
     answer_ms, answers = timed(lambda query: memory.answer(query).candidates[0].label, queries)
-    agreement = np.equal(answers, exact_answers(memory.space, mixture, size, queries)).mean()
+    exact = exact_answers(memory.space, mixture, size, queries)
+    agreement = np.equal(answers, exact).mean()
+    with_tree = ""
+    if size <= MAX_TREE_SIZE:
+        tree_ms, by_tree = tree_answers(memory.space, mixture, size, queries)
+        with_tree = f"{np.equal(by_tree, exact).mean():.1%} ({tree_ms:.1f} ms)"
     accuracy = np.equal(answers, np.ravel(mixture.labels(asked))).mean()
     add_ms, _ = timed(memory.apply, [[example] for example in mixture.examples(added)])
     waits, peak = while_refitting(memory, queries)
@@ -139,7 +171,7 @@ def measure(real: Points, classes: Sequence[str], size: int, labels: int, pass_m
         f"| {size:,} | {labels:,} | {answer_ms / pass_ms:.2f} ({answer_ms:.1f} ms) "
         f"| {agreement:.1%} | {accuracy:.1%} | {add_ms * 1000:.0f} | {load_ms / 1000:.1f} "
         f"| {refit_ms / 1000:.1f} | {np.percentile(waits, 95):.0f}, {max(waits):.0f} "
-        f"| {peak / 1e9:.2f} |"
+        f"| {peak / 1e9:.2f} | {with_tree} |"
     )
 
 
