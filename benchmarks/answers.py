@@ -1,7 +1,6 @@
-"""How good the answers are: accuracy, calibration, unknown, tags and words.
+"""How good the answers are: accuracy, calibration, unknown, tags, words and objects.
 
-Everything goes through a real server with its default settings, and learns from the training
-parts only.
+They come from a real server with its default settings, which learns the training parts only.
 """
 
 import csv
@@ -15,6 +14,8 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.harness import default_server, parser_for, pictures_in, print_heading, print_row
+from benchmarks.objects import show_pairs, show_saliency
+from benchmarks.vector import show_vector
 from saltag.client import Collection
 from saltag.client.parallel import DEFAULT_PARALLEL, in_parallel
 from saltag.schemas import Classification
@@ -201,6 +202,9 @@ PARTS = {
     "imbalance": show_imbalance,
     "tags": show_tags,
     "siglip2": show_siglip2,
+    "saliency": show_saliency,
+    "pairs": show_pairs,
+    "vector": show_vector,
 }
 
 

@@ -5,7 +5,6 @@ python -m benchmarks.label_studio
 The first run installs Label Studio into an environment of its own, with `uv`.
 """
 
-import argparse
 import os
 import secrets
 import shutil
@@ -22,6 +21,7 @@ from typing import Any
 import httpx
 import platformdirs
 
+from benchmarks.harness import parser_for
 from saltag.settings import Settings
 from tests.support.server import Server, wait_for
 
@@ -222,8 +222,7 @@ def check_rectangles(studio: Studio, server: Server, data: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser = parser_for(__doc__)
     parser.add_argument(
         "--environment",
         type=Path,

@@ -4,7 +4,6 @@ python -m benchmarks.networks --python OTHER     # a Python with torch, transfor
 python -m benchmarks.networks --emulate Haswell    # needs qemu-x86_64
 """
 
-import argparse
 import pickle
 import shutil
 import subprocess
@@ -17,8 +16,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import platformdirs
 
+from benchmarks.harness import parser_for
+from saltag.settings import Settings
 from saltag.vision.networks import dinov2, siglip2
 from saltag.vision.networks.models import GRAPH_FILE, Model
 from saltag.vision.networks.runtime import Networks
@@ -134,11 +134,8 @@ def prepare_in_float(model: Model, models: Path, directory: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument(
-        "--models", type=Path, default=platformdirs.user_cache_path("saltag-tests") / "models"
-    )
+    parser = parser_for(__doc__)
+    parser.add_argument("--models", type=Path, default=Settings().model_dir)
     parser.add_argument("--each", type=int, default=25, help="pictures from each set")
     parser.add_argument("--python", help="also compare with transformers in this interpreter")
     parser.add_argument("--emulate", metavar="CPU", help="compare with this QEMU CPU, not float")

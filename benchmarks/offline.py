@@ -1,9 +1,9 @@
 """Running the `dinov2` pipeline in a script's own process, with no service."""
 
-import argparse
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from benchmarks.harness import parser_for
 from saltag.learning.memory import Memory
 from saltag.learning.types import Example
 from saltag.pipelines.dinov2 import PIPELINE
@@ -17,12 +17,13 @@ from saltag.vision.types import Pixels, Vector
 
 def arguments(description: str | None) -> tuple[Path, Networks]:
     """The folder of image sets that the command line names, and DINOv2, prepared."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    data = parser.parse_args().data
+    return parser_for(description).parse_args().data, prepared_networks()
+
+
+def prepared_networks() -> Networks:
     model_dir = Settings().model_dir
     ModelStore(model_dir).fetch(DINOV2)
-    return data, Networks(model_dir)
+    return Networks(model_dir)
 
 
 def pictures(folder: Path) -> Iterator[tuple[str, Pixels]]:

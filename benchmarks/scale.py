@@ -5,7 +5,6 @@ its examples is a picture of the first, some of one of the second and a little o
 Times are one thread's, as multiples of one pass of the default network.
 """
 
-import argparse
 import hashlib
 import itertools
 import time
@@ -21,6 +20,8 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
+from benchmarks.harness import parser_for, pictures_in
+from benchmarks.offline import prepared_networks
 from saltag.learning.axes import leading_axes, unit
 from saltag.learning.calibration import ranked
 from saltag.learning.memory import Memory
@@ -28,11 +29,8 @@ from saltag.learning.method import Neighborhood, Points, Space
 from saltag.learning.scan import spread
 from saltag.learning.types import Example
 from saltag.pipelines.dinov2 import PIPELINE
-from saltag.settings import Settings
 from saltag.vision.decode import decode
 from saltag.vision.networks import dinov2
-from saltag.vision.networks.runtime import Networks
-from saltag.vision.networks.store import ModelStore
 
 DATA_SETS = ("corel1k", "icoseg", "grocery")
 SHARES = (0.8, 0.5, 0.3)
@@ -177,12 +175,8 @@ def measure(real: Points, classes: Sequence[str], size: int, labels: int, pass_m
 
 def real_vectors(data: Path) -> tuple[Points, list[str], float]:
     """The training pictures' vectors and classes, and the milliseconds of one network pass."""
-    paths = [path for name in DATA_SETS for path in sorted((data / name / "train").glob("*/*"))]
-    if not paths:
-        raise SystemExit(f"{data} holds no pictures. Name the sets' parent folder with --data.")
-    model_dir = Settings().model_dir
-    ModelStore(model_dir).fetch(dinov2.DINOV2)
-    networks = Networks(model_dir, threads=1)
+    paths = [path for name in DATA_SETS for path in pictures_in(data / name / "train")]
+    networks = prepared_networks()
     pictures = (decode(path.read_bytes(), min_side=PIPELINE.min_side).pixels for path in paths)
     vectors = np.stack([PIPELINE.describe(pixels, networks) for pixels in pictures])
     pixels = decode(paths[0].read_bytes(), min_side=PIPELINE.min_side).pixels
@@ -191,8 +185,7 @@ def real_vectors(data: Path) -> tuple[Points, list[str], float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser = parser_for(__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--labels", type=int, nargs="+", default=[100, 10_000])
     options = parser.parse_args()

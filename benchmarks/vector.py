@@ -25,8 +25,10 @@ Table = dict[str, dict[str, float]]
 """For each task, the share that each variant of the vector got right."""
 
 
-def main() -> None:
-    data, networks = offline.arguments(__doc__)
+def show_vector(_server: object, data: Path) -> None:
+    """In this process, since the service has no way to leave a part of the vector out."""
+    print("\n## What each part of the vector adds\n")
+    networks = offline.prepared_networks()
     _print(photos(data, networks))
     _print(surfaces(networks))
     _print(small_subjects(data, networks))
@@ -125,7 +127,3 @@ def _print(table: Table) -> None:
     for task, shares in table.items():
         figures = ", ".join(f"{variant} {share:.1%}" for variant, share in shares.items())
         print(f"{task}: {figures}", flush=True)
-
-
-if __name__ == "__main__":
-    main()

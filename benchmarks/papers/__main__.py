@@ -1,28 +1,21 @@
-import argparse
-from pathlib import Path
+"""Both papers' maps and experiments, beside the default pipeline."""
 
 import cv2
 from threadpoolctl import threadpool_limits
 
+from benchmarks.harness import parser_for
+from benchmarks.offline import prepared_networks
 from benchmarks.papers import asaltag, lps, maps
-from saltag.pipelines.registry import DEFAULT_PIPELINE, PIPELINES
-from saltag.settings import Settings
-from saltag.vision.networks.runtime import Networks
-from saltag.vision.networks.store import ModelStore
 
 PARTS = {"maps": maps.run, "asaltag": asaltag.run, "lps": lps.run}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure the two papers' methods.")
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser = parser_for(__doc__)
     parser.add_argument("--only", choices=PARTS, help="run one part instead of all")
     arguments = parser.parse_args()
 
-    model_dir = Settings().model_dir
-    for model in PIPELINES[DEFAULT_PIPELINE].models:
-        ModelStore(model_dir).fetch(model)
-    networks = Networks(model_dir, threads=1)
+    networks = prepared_networks()
     cv2.setNumThreads(1)
     with threadpool_limits(1):
         for name in [arguments.only] if arguments.only else PARTS:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from skimage import data
 
-from benchmarks import offline, saliency, scenes
+from benchmarks import objects, offline, scenes
 from benchmarks.saliency_metrics import max_f_and_mae
 from saltag.pipelines.dinov2 import PIPELINE
 from saltag.vision.networks.dinov2 import DINOV2
@@ -65,18 +65,18 @@ def corel_memory(networks):
     )
 
 
-@pytest.mark.parametrize("layout", saliency.LAYOUTS)
+@pytest.mark.parametrize("layout", objects.LAYOUTS)
 def test_a_horse_and_a_bus_in_one_picture_get_their_own_labels(layout, corel_memory, networks):
     *photos, landscape = (
         scenes.read(min((data_set("corel1k") / "test" / label).iterdir()))
         for label in ("horses", "buses", "mountains")
     )
-    pixels, boxes = saliency.LAYOUTS[layout](photos, landscape, np.random.default_rng(0))
+    pixels, boxes = objects.LAYOUTS[layout](photos, landscape, np.random.default_rng(0))
 
     found = [
-        (corel_memory.answer(vector).candidates[0].label, region)
+        (corel_memory.answer(vector).candidates[0].label, region.box)
         for region, vector in PIPELINE.analyse(pixels, networks).objects
     ]
 
-    both_right, _ = saliency.judge(found, ["horses", "buses"], boxes)
+    both_right, _ = objects.judge(found, ["horses", "buses"], boxes)
     assert both_right
