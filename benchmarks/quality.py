@@ -4,6 +4,7 @@ uv run --with cleanlab python -m benchmarks.quality
 """
 
 import hashlib
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -94,8 +95,9 @@ def cleanlab_orders(pictures: Pictures) -> list[NDArray[np.intp]]:
     from sklearn.model_selection import cross_val_predict
     from sklearn.neighbors import KNeighborsClassifier
 
+    warnings.filterwarnings("ignore", "The least populated class")
     numbers = np.unique(pictures.labels, return_inverse=True)[1]
-    # Unit vectors need little regularisation: at the default, C=1, cleanlab does far worse.
+    # Unit vectors need little regularisation.
     models = [LogisticRegression(C=100, max_iter=300), KNeighborsClassifier(10, weights="distance")]
     chances = [
         cross_val_predict(model, pictures.vectors, numbers, cv=5, method="predict_proba")

@@ -1,13 +1,14 @@
 """Finding the examples whose labels are probably wrong."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from saltag.learning.holdout import Holdout
 from saltag.learning.likeness import Mask
-from saltag.learning.method import Labels
-from saltag.learning.types import DEFAULT_STRICTNESS, Scored, Verdict
+from saltag.learning.method import NEGATIVE, Labels
+from saltag.learning.types import DEFAULT_STRICTNESS, Neighbor, Scored, Verdict
 
 CANDIDATES = 5
 
@@ -17,6 +18,12 @@ _CONTRADICTED = 0.9
 
 _BENEFIT_OF_DOUBT = 0.1
 """Shared among an example's kin: the fewer they are, the less their silence says."""
+
+_COMPANY_WEIGHT = 0.5
+"""An example among its kin that loses the vote is a hard case rather than a slip."""
+
+_EXAMPLES_PER_NEIGHBOR = 8
+"""In a small collection everything is a neighbour, so only the very nearest are company."""
 
 
 class Suspect(NamedTuple):
@@ -47,7 +54,8 @@ def find_suspects(holdout: Holdout) -> list[Suspect]:
         support[row] = _support(labels, verdict)
         kin = int(holdout.likeness.kin(row).sum())
         rival, chance = _rival(labels, verdict)
-        doubt = support[row] + _BENEFIT_OF_DOUBT / max(kin, 1)
+        company = _company(labels, verdict.neighbors[: 1 + count // _EXAMPLES_PER_NEIGHBOR], kin)
+        doubt = support[row] + _COMPANY_WEIGHT * company + _BENEFIT_OF_DOUBT / max(kin, 1)
         # Nothing could have vouched for a label's only example.
         suspicion = float(chance / (chance + doubt)) if kin or not labels else 0.0
         candidates = verdict.candidates[:CANDIDATES]
@@ -70,6 +78,13 @@ def _support(labels: Labels, verdict: Verdict) -> float:
     if not labels:
         return 1.0 if verdict.unknown_reason else _chance_of_none(verdict)
     return sum(chance for label, chance in verdict.candidates if label in labels)
+
+
+def _company(labels: Labels, neighbors: Sequence[Neighbor], kin: int) -> float:
+    """How many of the neighbours are its kin, as a share of how many could be."""
+    names = set(labels or (NEGATIVE,))
+    found = sum(not names.isdisjoint(near.labels or (NEGATIVE,)) for near in neighbors)
+    return found / max(min(kin, len(neighbors)), 1)
 
 
 def _rival(labels: Labels, verdict: Verdict) -> tuple[str | None, float]:

@@ -7,16 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saltag.learning.method import NEGATIVE, Labels, Points
-from saltag.learning.sampling import split
+from saltag.learning.sampling import DUPLICATE_SHARE, split
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 
 _BLOCK = 256
 _CLUSTERED_AT_ONCE = 1024
-_DUPLICATE_SHARE = 0.25
-"""Of the usual distance between labels. It matters where all pictures share one background."""
-
 _SCENE_REACH = 1.6
 """Up to this many times a near-duplicate's distance, a picture tends to show the same scene."""
 
@@ -37,7 +34,7 @@ class Likeness:
         count = len(labels)
         numbers: dict[frozenset[str], int] = {}
         kinds = np.array([numbers.setdefault(frozenset(names), len(numbers)) for names in labels])
-        radius = min(duplicate_distance, _DUPLICATE_SHARE * _between_labels(vectors, kinds))
+        radius = min(duplicate_distance, DUPLICATE_SHARE * _between_labels(vectors, kinds))
         self._labels = labels
         self._kinds = kinds
         self._members = _rows_by_label(labels)

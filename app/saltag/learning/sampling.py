@@ -21,7 +21,7 @@ _SCENES_PER_GROUP = 4
 _MIN_GROUPS = 3
 _SITTING_SHARE = 0.9
 """Of the usual distance within the label."""
-_DUPLICATE_SHARE = 0.25
+DUPLICATE_SHARE = 0.25
 """Of the usual distance between labels. It matters where all pictures share one background."""
 
 
@@ -58,7 +58,7 @@ def split(vectors: Points, labels: Sequence[Labels], duplicate_distance: float) 
     if len(by_label) > 1:
         some = vectors[[rows[0] for rows in by_label[:256]]]
         between_labels = float(np.median(_distances(some)))
-        duplicate_distance = min(duplicate_distance, _DUPLICATE_SHARE * between_labels)
+        duplicate_distance = min(duplicate_distance, DUPLICATE_SHARE * between_labels)
 
     folds = np.empty(len(labels), np.intp)
     scenes, dealer = [], count()
