@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 AXE = Path(__file__).parents[1] / "web" / "node_modules" / "axe-core" / "axe.min.js"
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-PATIENCE_MS = 60_000
+PATIENCE_MS = 30_000
 
 
 def find_chromium():

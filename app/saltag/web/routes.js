@@ -9,7 +9,7 @@ import { examplesScreen } from "./screens/examples/screen.js";
 import { keysScreen } from "./screens/keys.js";
 import { labelsScreen } from "./screens/labels.js";
 import { reportScreen } from "./screens/report/screen.js";
-import { settingsScreen } from "./screens/settings.js";
+import { settingsScreen } from "./screens/settings/screen.js";
 import { auditScreen } from "./screens/triage/audit.js";
 import { reviewScreen } from "./screens/triage/review.js";
 import { tryScreen } from "./screens/try/screen.js";

@@ -6,7 +6,7 @@ import { currentKey, reportKeyRefused } from "./session.js";
 
 const RETRIES_WHEN_BUSY = 10;
 
-export class Problem extends Error {
+class Problem extends Error {
   constructor(document) {
     super(document.detail);
     this.code = document.code;
@@ -32,7 +32,8 @@ export async function send(call, { signal, onBytes } = {}) {
   };
   try {
     const response = await fetchPatiently(urlOf(call), request);
-    if (!response.ok) throw refusal(response.status, await response.text());
+    if (!response.ok)
+      throw refusal(response.status, await response.text(), response.headers.get("X-Request-Id"));
     const result = await contentOf(response, onBytes);
     remember(call);
     return result;
@@ -46,8 +47,9 @@ export function authorization() {
   return `Bearer ${currentKey()?.replace(/[^ -~]/g, "?")}`;
 }
 
-export function refusal(status, text) {
+export function refusal(status, text, requestId) {
   const problem = new Problem(problemDocument(status, text));
+  if (problem.code === "internal_error") problem.message += ` That is ${requestId}.`;
   if (problem.code === "unauthorized") reportKeyRefused(problem);
   return problem;
 }

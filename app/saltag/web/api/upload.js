@@ -1,6 +1,6 @@
 /** Sends a zip to the import route. Unlike `fetch`, XMLHttpRequest tells how far an upload is. */
 
-import { authorization, Problem, refusal, unreachable, urlOf } from "./http.js";
+import { authorization, refusal, unreachable, urlOf } from "./http.js";
 import { remember } from "./recent.js";
 
 /** Resolves to the import's report. Both listeners hear `(done, total)`. */
@@ -18,9 +18,12 @@ export function sendArchive(call, archive, { signal, onSent, onLearned }) {
       if (line?.total) onLearned(line.done, line.total);
     };
     request.onload = () => {
-      if (request.status !== 200) return reject(refusal(request.status, request.responseText));
-      const line = lastLine(request.responseText);
-      if (line?.code) return reject(new Problem(line));
+      const { status, responseText } = request;
+      const refuse = (text) =>
+        reject(refusal(status, text, request.getResponseHeader("X-Request-Id")));
+      if (status !== 200) return refuse(responseText);
+      const line = lastLine(responseText);
+      if (line?.code) return refuse(JSON.stringify(line));
       if (!line?.batch) return reject(unreachable());
       remember(call);
       resolve(line);

@@ -53,8 +53,8 @@ function collectionCard(info, signal) {
 function cover(collection, labels, signal) {
   const element = h("div.cover", icon("picture"));
   const firstOf = (label) => send(collection.calls.examples({ label, limit: 1 }), { signal });
-  const watcher = new IntersectionObserver(async ([{ isIntersecting }]) => {
-    if (!isIntersecting) return;
+  const watcher = new IntersectionObserver(async (changes) => {
+    if (!changes.some(({ isIntersecting }) => isIntersecting)) return;
     watcher.disconnect();
     const pages = await Promise.allSettled(labels.slice(0, COVER_PICTURES).map(firstOf));
     const examples = pages.flatMap((page) => page.value?.items ?? []);

@@ -37,7 +37,7 @@ function keyTable({ items }, reload) {
   const row = (key) => [
     named(key.name || key.id),
     key.role,
-    key.collection ?? h("em", "All"),
+    key.collection ? named(key.collection) : h("em", "All"),
     moment(key.created_at),
     h(
       "div.row.end",

@@ -4,6 +4,7 @@ import { fill, h, uniqueId } from "../lib/dom.js";
 import { busyWhile } from "./controls.js";
 import { icon } from "./icons.js";
 import { notice } from "./states.js";
+import { toastFailure } from "./toast.js";
 
 export function openDialog({ title, body, isWide }) {
   const titleId = uniqueId();
@@ -20,18 +21,25 @@ export function openDialog({ title, body, isWide }) {
 }
 
 /**
- * A form in a dialog. `submit` gets its FormData; if that throws, the dialog stays and says why.
- * Resolves to whether it was submitted.
+ * A form in a dialog. `submit` gets its FormData, and a signal that aborts on Cancel; if it throws,
+ * the dialog stays and says why. Resolves, once the dialog has closed, to whether it was submitted.
  */
-export function ask({ title, body, action, submit, destroys, isWide }) {
+export async function ask({ title, body, action, submit, destroys, isWide }) {
   const problem = h("div.slot");
+  const cancelled = new AbortController();
+  let submission;
   const onsubmit = busyWhile(
     async () => {
       fill(problem);
-      await submit(new FormData(form));
-      dialog.close("submitted");
+      submission = Promise.resolve(submit(new FormData(form), cancelled.signal));
+      await submission;
+      dialog.close();
     },
-    (error) => fill(problem, notice("error", error.message)),
+    (error) => {
+      submission = undefined;
+      if (dialog.open) fill(problem, notice("error", error.message));
+      else toastFailure(error);
+    },
   );
   const cancel = { type: "button", autofocus: destroys, onclick: () => dialog.close() };
   const buttons = h(
@@ -41,9 +49,11 @@ export function ask({ title, body, action, submit, destroys, isWide }) {
   );
   const form = h("form.stack", { onsubmit }, body, problem, buttons);
   const dialog = openDialog({ title, body: form, isWide });
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => resolve(dialog.returnValue === "submitted"));
-  });
+  await new Promise((resolve) => dialog.addEventListener("close", resolve));
+  cancelled.abort();
+  // A request that was on its way at Cancel may still succeed, and the caller must hear of that.
+  const [{ status }] = await Promise.allSettled([submission]);
+  return submission !== undefined && status === "fulfilled";
 }
 
 /** Before anything that cannot be undone. The focus starts on Cancel. */

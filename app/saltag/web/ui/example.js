@@ -10,7 +10,7 @@ import { largePicture, thumbnail } from "./pictures.js";
 import { teachingFields, teachingFrom } from "./teaching.js";
 
 /** `onChange` gets the example as it now is, or undefined once it is deleted. */
-export async function editExample(collection, id, onChange) {
+async function editExample(collection, id, onChange) {
   const example = await send(collection.calls.example(id));
 
   async function remove(event) {
@@ -27,14 +27,17 @@ export async function editExample(collection, id, onChange) {
     facts(example),
     h("div", button("small risky", remove, icon("trash"), "Delete this picture")),
   );
-  ask({
+  let changed;
+  await ask({
     title: "Example",
     isWide: true,
     body: h("div.example", largePicture(collection, id, "The example"), side),
     action: "Save",
-    submit: async (form) =>
-      onChange(await collection.apply(collection.calls.relabel(id, teachingFrom(form)))),
+    async submit(form) {
+      changed = await collection.apply(collection.calls.relabel(id, teachingFrom(form)));
+    },
   });
+  if (changed) onChange(changed);
 }
 
 export function confirmDeletion(howMany, submit) {

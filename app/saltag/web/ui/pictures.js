@@ -43,7 +43,7 @@ export function thumbnail(collection, id, alt = "") {
   const frame = h("span.thumbnail");
   sources.set(frame, { collection, id, alt });
   if (kept.has(id)) showThumbnail(frame);
-  else requestAnimationFrame(() => watcher.observe(frame));
+  else watcher.observe(frame);
   return frame;
 }
 

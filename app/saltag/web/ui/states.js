@@ -24,7 +24,7 @@ export async function loadInto(element, signal, load, waitingText = "Loading…"
   }
 }
 
-export function loading(text) {
+function loading(text) {
   return h("div.state.loading", { role: "status" }, h("span.spinner"), h("p", text));
 }
 

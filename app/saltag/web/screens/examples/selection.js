@@ -7,7 +7,6 @@ import { forEach } from "../../lib/tasks.js";
 import { button } from "../../ui/controls.js";
 import { ask } from "../../ui/dialog.js";
 import { confirmDeletion } from "../../ui/example.js";
-import { icon } from "../../ui/icons.js";
 import { teachingFields, teachingFrom } from "../../ui/teaching.js";
 import { toast } from "../../ui/toast.js";
 
@@ -22,7 +21,7 @@ export function selectionOf(collection, list, onChange) {
     { role: "group", "aria-label": "Selected pictures", hidden: true },
     tally,
     button("small", relabel, "Relabel"),
-    button("small risky", remove, icon("trash"), "Delete"),
+    button("small risky", remove, "Delete"),
     button("small quiet", () => choose([...chosen], false), "Clear"),
   );
   let lastClicked;
@@ -50,12 +49,13 @@ export function selectionOf(collection, list, onChange) {
     return h("input.pick", { type: "checkbox", onclick, ...state });
   }
 
-  /** After a failure, those that are left stay selected, so that trying again finishes the job. */
-  async function changeAll(callFor, outcome) {
+  /** After a failure or Cancel, those that are left stay selected, to finish the job later. */
+  async function changeAll(callFor, outcome, signal) {
     const changes = new Map();
     const total = chosen.size;
     try {
       await forEach([...chosen], CHANGES_AT_ONCE, async (id) => {
+        signal.throwIfAborted();
         changes.set(id, (await send(callFor(id))) || undefined);
         fill(tally, `${number(changes.size)} of ${number(total)}`);
       });
@@ -72,13 +72,15 @@ export function selectionOf(collection, list, onChange) {
       title: `Relabel ${count(chosen.size, "picture")}`,
       body: [h("p", "This replaces the labels that they have."), teachingFields(collection)],
       action: "Relabel",
-      submit: (form) =>
-        changeAll((id) => collection.calls.relabel(id, teachingFrom(form)), "relabelled"),
+      submit: (form, signal) =>
+        changeAll((id) => collection.calls.relabel(id, teachingFrom(form)), "relabelled", signal),
     });
   }
 
   function remove() {
-    return confirmDeletion(chosen.size, () => changeAll(collection.calls.deleteExample, "deleted"));
+    return confirmDeletion(chosen.size, (_, signal) =>
+      changeAll(collection.calls.deleteExample, "deleted", signal),
+    );
   }
 
   return { actions, checkbox, drop: (id) => choose([id], false) };

@@ -5,7 +5,7 @@ import { count, number } from "../../lib/format.js";
 import { exampleButton } from "../../ui/example.js";
 import { card } from "../../ui/layout.js";
 
-const PAIRS_SHOWN = 4;
+const PAIRS_SHOWN = 3;
 const PICTURES_A_SIDE = 2;
 
 export function matrixCard({ labels, others, counts }) {
@@ -47,13 +47,7 @@ export function confusedPairsCard(collection, pairs, onChange) {
   const pair = ({ label, mistaken_for: other, count: times, pictures, look_alikes }) =>
     h(
       "div.stack.tight",
-      h(
-        "h3",
-        named(label),
-        " taken for ",
-        named(other),
-        h("span.hint", ` · ${count(times, "time")}`),
-      ),
+      h("h3", named(label), " taken for ", named(other), " ", h("span.chip", count(times, "time"))),
       h(
         "div.pair",
         h("ul.strip", tiles(pictures, label)),
@@ -61,7 +55,7 @@ export function confusedPairsCard(collection, pairs, onChange) {
       ),
     );
   if (pairs.length === 0) return card("Most confused", "No label was mistaken for another.");
-  const text = "Mistaken pictures, and the examples that they resemble. Open one to change it.";
+  const text = "Mistaken pictures, and what they resemble. Open one to change it.";
   const rest = pairs.slice(PAIRS_SHOWN).map(pair);
   return card(
     "Most confused",

@@ -1,10 +1,11 @@
 /** Check the labels that are probably wrong, the likeliest first. */
 
-import { h } from "../../lib/dom.js";
+import { h, named } from "../../lib/dom.js";
 import { heading } from "../../ui/layout.js";
 import { thumbnail } from "../../ui/pictures.js";
 import { describe } from "../../ui/teaching.js";
 import { desk } from "./desk.js";
+import { choosing } from "./offers.js";
 import { keyed } from "./shortcuts.js";
 
 export function auditScreen(context) {
@@ -29,7 +30,11 @@ function teachingOf(labels) {
 
 function question(collection, item, teach) {
   const present = teachingOf(item.labels);
-  const suggested = teachingOf(item.suggested === null ? [] : [item.suggested]);
+  const suggested = item.suggested === null ? { negative: true } : choosing(item, item.suggested);
+  const change =
+    suggested.labels?.length > 1
+      ? ["Add ", named(item.suggested)]
+      : ["Change to ", describe(suggested)];
   const reason = item.duplicate_of
     ? h(
         "div.twin",
@@ -41,12 +46,7 @@ function question(collection, item, teach) {
     h("div.stack.tight", h("h2", "Labelled ", describe(present)), reason),
     h(
       "div.row",
-      keyed(
-        "primary",
-        "Enter",
-        () => teach(suggested),
-        h("span", "Change to ", describe(suggested)),
-      ),
+      keyed("primary", "Enter", () => teach(suggested), h("span", change)),
       keyed("", "K", () => teach(present), "Keep it"),
     ),
   ];

@@ -4,12 +4,14 @@ import { send } from "../../api/http.js";
 import { h, named } from "../../lib/dom.js";
 import { count, number } from "../../lib/format.js";
 import { latestOnly } from "../../lib/tasks.js";
-import { barWithPercent, busyWhile, button } from "../../ui/controls.js";
+import { button } from "../../ui/controls.js";
+import { ask } from "../../ui/dialog.js";
 import { confirmDeletion } from "../../ui/example.js";
 import { largePicture } from "../../ui/pictures.js";
 import { empty, loadInto, notice } from "../../ui/states.js";
-import { describe, NEGATIVE, otherLabelForm } from "../../ui/teaching.js";
+import { describe, NEGATIVE, teachingFields, teachingFrom } from "../../ui/teaching.js";
 import { toastFailure } from "../../ui/toast.js";
+import { candidates, choosing, typedLabel } from "./offers.js";
 import { Queue } from "./queue.js";
 import { keyed, listenForShortcuts } from "./shortcuts.js";
 
@@ -66,6 +68,17 @@ export function desk({ collection, signal }, { call, question, before, whenDone 
       if (await confirmDeletion(1, submit)) queue.decided();
     });
 
+  async function edit(item) {
+    let teaching;
+    const submit = (form) => {
+      teaching = teachingFrom(form);
+    };
+    const body = teachingFields(collection, item);
+    if (await ask({ title: "Edit labels", body, action: "Save", submit })) {
+      await decide(item, teaching);
+    }
+  }
+
   const undo = () =>
     step(async () => {
       const { item, teaching } = history.at(-1);
@@ -101,10 +114,12 @@ export function desk({ collection, signal }, { call, question, before, whenDone 
     const others = h(
       "div.row",
       keyed("small", "N", () => teach({ negative: true }), NEGATIVE),
+      keyed("small", "E", () => edit(item), "Edit labels"),
       keyed("small", "S", () => skip(item), "Skip"),
       keyed("small risky", "D", () => remove(item), "Delete"),
     );
-    const offers = [candidates(item, teach), typedLabel(collection, element, teach), others];
+    const choose = (label) => teach(choosing(item, label));
+    const offers = [candidates(item, choose), typedLabel(collection, element, choose), others];
     return h("div.columns", picture, h("section.card", question(item, teach), offers));
   }
 
@@ -118,22 +133,4 @@ export function desk({ collection, signal }, { call, question, before, whenDone 
   listenForShortcuts(element, signal);
   show();
   return element;
-}
-
-function candidates(item, teach) {
-  const option = ({ label, confidence }, index) => {
-    const choose = () => teach({ labels: [label] });
-    return keyed("option", String(index + 1), choose, named(label), barWithPercent(confidence));
-  };
-  return h("div.stack.tight.slot", item.candidates.map(option));
-}
-
-function typedLabel(collection, deskElement, teach) {
-  const onsubmit = busyWhile(() => teach({ labels: [input.value] }));
-  const form = otherLabelForm(collection, onsubmit);
-  const input = form.elements.label;
-  input.setAttribute("aria-keyshortcuts", "L");
-  input.addEventListener("keydown", ({ key }) => key === "Escape" && deskElement.focus());
-  form.prepend(h("kbd", { "aria-hidden": "true" }, "L"));
-  return form;
 }

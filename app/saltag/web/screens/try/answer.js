@@ -78,7 +78,7 @@ function candidateList({ candidates }, actionFor) {
 function corrections(collection, classification, teach) {
   const actionFor = (label) => {
     const text = label === classification.label ? "That’s right" : "It’s this";
-    return button("small", () => teach({ labels: [label] }), text, h("span.unseen", `: ${label}`));
+    return button("small", () => teach({ labels: [label] }), text, h("span.unseen", label));
   };
   const teachTyped = busyWhile(({ target }) => teach({ labels: [target.elements.label.value] }));
   return [

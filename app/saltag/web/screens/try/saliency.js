@@ -41,6 +41,6 @@ export function saliencyCard({ file, signal }) {
 
   const body = h("div.stack", h("div", button("", start, "Compare the three methods")));
   const text =
-    "Three ways to find the object in a picture. One is MB+, which is reported to be patent pending, so it runs only when you ask.";
+    "Three ways to find the object in a picture. One is MB+, which is reported to be patent pending and not for commercial use, so it runs only when you ask.";
   return card("What stands out", text, body);
 }

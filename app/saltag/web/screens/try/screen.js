@@ -19,7 +19,7 @@ export function tryScreen({ access, collection, signal }) {
   const buttons = (kind) => [
     fileButton(`button.button.${kind}`, {}, show, icon("picture"), "Choose a picture"),
     fileButton(
-      "button.button.on-touch",
+      `button.button.on-touch.${kind}`,
       { accept: "image/*", capture: "environment" },
       show,
       icon("camera"),
@@ -33,7 +33,7 @@ export function tryScreen({ access, collection, signal }) {
     const stage = stageFor(question);
     fill(
       element,
-      heading("Try a picture", named(file.name), buttons("another")),
+      heading("Try a picture", named(file.name), buttons("small")),
       h("div.columns", stage.element, answerPanel(question, stage)),
       saliencyCard(question),
     );

@@ -34,11 +34,9 @@ export function stageFor({ file, signal }) {
   return {
     element,
     outline({ objects, image }) {
-      fill(
-        overlay,
-        outlines(objects, image),
-        objects.map((object) => flag(object, image)),
-      );
+      const flags = objects.map((object) => flag(object, image));
+      fill(overlay, outlines(objects, image), flags);
+      spreadOut(flags);
       fill(objectsNote, objects.length === 0 && "No object stands out.");
     },
     explainFailure(error) {
@@ -48,12 +46,33 @@ export function stageFor({ file, signal }) {
 }
 
 function outlines(objects, { width, height }) {
-  const shapes = objects.map(({ polygon }) => svg("polygon", { points: polygon.join(" ") }));
-  return svg("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, shapes);
+  const shape = ({ label, polygon }) =>
+    svg(label === null ? "polygon.unknown" : "polygon", { points: polygon.join(" ") });
+  return svg(
+    "svg",
+    { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
+    objects.map(shape),
+  );
 }
 
 function flag({ label, confidence, box }, image) {
   const style = { "--x": box.x / image.width, "--y": box.y / image.height };
-  const text = label === null ? "Unknown object" : [named(label), ` ${percent(confidence)}`];
-  return h("span.flag", { style }, text);
+  if (label === null) return h("span.flag.unknown", { style }, "Unknown object");
+  return h("span.flag", { style }, named(label), ` ${percent(confidence)}`);
+}
+
+/** Moves each flag down until it covers none before it. */
+function spreadOut(flags) {
+  const taken = [];
+  for (const flag of flags) {
+    const box = flag.getBoundingClientRect();
+    const top = box.top;
+    while (taken.some((other) => overlap(box, other))) box.y += box.height / 4;
+    flag.style.translate = `0 ${box.top - top}px`;
+    taken.push(box);
+  }
+}
+
+function overlap(a, b) {
+  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 }

@@ -1,28 +1,25 @@
 /** A collection's settings, its export and its deletion. */
 
-import { forgetCollection } from "../api/collection.js";
-import { send } from "../api/http.js";
-import { HOME } from "../lib/address.js";
-import { fill, h, named } from "../lib/dom.js";
-import { saveFile } from "../lib/files.js";
-import { bytes, count, number } from "../lib/format.js";
-import { busyWhile, button, field } from "../ui/controls.js";
-import { ask } from "../ui/dialog.js";
-import { icon } from "../ui/icons.js";
-import { card, heading } from "../ui/layout.js";
-import { pipelineChoices } from "../ui/pipelines.js";
-import { notice } from "../ui/states.js";
-import { toast, toastFailure } from "../ui/toast.js";
-
-const POLL_MS = 1000;
+import { forgetCollection } from "../../api/collection.js";
+import { send } from "../../api/http.js";
+import { HOME } from "../../lib/address.js";
+import { fill, h, named } from "../../lib/dom.js";
+import { saveFile } from "../../lib/files.js";
+import { bytes, count } from "../../lib/format.js";
+import { busyWhile, button, field } from "../../ui/controls.js";
+import { ask } from "../../ui/dialog.js";
+import { icon } from "../../ui/icons.js";
+import { card, heading } from "../../ui/layout.js";
+import { toast } from "../../ui/toast.js";
+import { pipelineForm } from "./pipeline.js";
 
 export function settingsScreen({ collection, signal }) {
   return [
     heading("Settings"),
     h(
       "div.columns",
-      h("div.stack", recomputation(collection, signal), settingsForm(collection)),
-      h("div.stack", exportCard(collection), deletionCard(collection)),
+      h("div.stack", settingsForm(collection), exportCard(collection)),
+      h("div.stack", pipelineForm(collection, signal), deletionCard(collection)),
     ),
   ];
 }
@@ -45,18 +42,13 @@ function settingsForm(collection) {
     max: 100_000,
     value: info.review_limit,
   });
-  const waiting = h("p.hint", { role: "status" });
 
-  async function save({ target }) {
-    const pipeline = new FormData(target).get("pipeline");
+  async function save() {
     const settings = {
-      pipeline,
       strictness: strictness.valueAsNumber,
       review_limit: reviewLimit.valueAsNumber,
     };
-    const isNew = pipeline !== collection.info.pipeline;
-    fill(waiting, isNew && "Getting the model, if need be. That can take some minutes.");
-    await collection.apply(collection.calls.change(settings)).finally(() => fill(waiting));
+    await collection.apply(collection.calls.change(settings));
     toast("The settings are saved.");
   }
 
@@ -73,36 +65,7 @@ function settingsForm(collection) {
       reviewLimit,
       "Pictures that were unknown or unsure are kept while fewer than this many wait. At 0, a picture that is only asked about is never stored.",
     ),
-    pipelineChoices(info.recomputing?.pipeline ?? info.pipeline),
-    h("div.row", h("button.button.primary", "Save"), waiting),
-  );
-}
-
-/** Follows a change of pipeline until it is done. */
-function recomputation(collection, signal) {
-  const element = h("div.slot");
-  let nextPoll;
-  function show() {
-    const { recomputing, pipeline } = collection.info;
-    clearTimeout(nextPoll);
-    if (recomputing) {
-      fill(element, recomputationCard(recomputing));
-      nextPoll = setTimeout(() => collection.refresh(signal).catch(toastFailure), POLL_MS);
-    } else if (element.hasChildNodes()) {
-      fill(element, notice("good", `Now using ${pipeline}.`));
-    }
-  }
-  collection.addEventListener("change", show, { signal });
-  show();
-  return element;
-}
-
-function recomputationCard({ pipeline, done, total, error }) {
-  return card(
-    `Moving to ${pipeline}`,
-    `${number(done)} of ${count(total, "example")} done. Saltag keeps answering meanwhile.`,
-    h("progress", { value: done, max: total, "aria-label": "Examples done" }),
-    error && notice("warning", error),
+    h("div", h("button.button.primary", "Save")),
   );
 }
 

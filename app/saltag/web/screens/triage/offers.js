@@ -1,0 +1,28 @@
+/** The labels on offer for a picture. */
+
+import { h, named } from "../../lib/dom.js";
+import { barWithPercent, busyWhile } from "../../ui/controls.js";
+import { otherLabelForm } from "../../ui/teaching.js";
+import { keyed } from "./shortcuts.js";
+
+/** A chosen label replaces a picture's only one, but joins several: one key must not wipe those. */
+export function choosing({ labels = [] }, label) {
+  return { labels: labels.length > 1 ? [...new Set([...labels, label])] : [label] };
+}
+
+export function candidates(item, choose) {
+  const option = ({ label, confidence }, index) =>
+    keyed("option", `${index + 1}`, () => choose(label), named(label), barWithPercent(confidence));
+  return h("div.stack.tight.slot", item.candidates.map(option));
+}
+
+/** Escape gives the focus back to `desk`, where single keys work again. */
+export function typedLabel(collection, desk, choose) {
+  const onsubmit = busyWhile(() => choose(input.value));
+  const form = otherLabelForm(collection, onsubmit);
+  const input = form.elements.label;
+  input.setAttribute("aria-keyshortcuts", "L");
+  input.addEventListener("keydown", ({ key }) => key === "Escape" && desk.focus());
+  form.prepend(h("kbd", { "aria-hidden": "true" }, "L"));
+  return form;
+}

@@ -1,0 +1,46 @@
+import pytest
+
+from tests.support.browser import Tab, chromium, find_chromium
+from tests.support.data import skip_or_fail
+from tests.support.photos import teach
+
+
+@pytest.fixture(scope="package")
+def browser():
+    program = find_chromium()
+    if program is None:
+        skip_or_fail("needs a browser: `chromium` is not on the PATH")
+    with chromium(program) as browser:
+        yield browser
+
+
+@pytest.fixture
+def server(sqlite_server):
+    """The page sees only the API, so one database is enough."""
+    return sqlite_server
+
+
+@pytest.fixture
+def pets(collection):
+    teach(collection, "cat", "coffee")
+    return collection
+
+
+@pytest.fixture
+def open_tab(browser, server):
+    """Every test fails on a console error, a breach of the policy or a request to another host."""
+    tabs = []
+
+    def open_tab(url=server.url, **options):
+        tabs.append(Tab(browser, url, **options))
+        return tabs[-1]
+
+    yield open_tab
+    for tab in tabs:
+        tab.context.close()
+    assert [fault for tab in tabs for fault in tab.faults] == []
+
+
+@pytest.fixture
+def tab(open_tab, server):
+    return open_tab().sign_in(server.key)

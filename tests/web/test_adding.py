@@ -1,0 +1,109 @@
+import base64
+import io
+import random
+import zipfile
+
+from playwright.sync_api import expect
+
+from tests.support.photos import folder_of, labelled_files, photo, zipped
+
+
+def learn(tab, outcome):
+    tab.press_in_dialog("Start learning")
+    expect(tab.main).to_contain_text(outcome)
+
+
+def test_a_newcomer_makes_a_collection_and_drops_folders(tab, server, tmp_path):
+    files = {
+        **{f"train/{name}": data for name, data in labelled_files("cat").items()},
+        "train/café/0.jpg": photo("coffee"),
+        "train/cat/.DS_Store": b"litter",
+        "train/cat/notes.txt": b"a note",
+        "test/cat/9.jpg": photo("cat", 9),
+    }
+    folder_of(tmp_path, files)
+
+    tab.button("New collection").click()
+    tab.dialog.get_by_label("Name").fill("newcomer")
+    tab.press_in_dialog("Create")
+    expect(tab.heading("Add pictures")).to_be_visible()
+    tab.drop(tmp_path / "train", tmp_path / "test")
+    learn(tab, "3 pictures added")
+
+    assert server.client.collection("newcomer").info().labels == {"café": 1, "cat": 2}
+    tab.page.get_by_text("left out").first.click()
+    expect(tab.main).to_contain_text("train/cat/notes.txt")
+
+
+def test_a_chosen_folder_follows_its_label_file_and_can_be_undone(tab, pets, tmp_path):
+    files = {"a.jpg": photo("rocket"), "labels.csv": b"file,label\na.jpg,rocket; night\n"}
+    tab.visit(pets, "add")
+
+    tab.choose("Choose a folder", folder_of(tmp_path / "trip", files))
+    learn(tab, "1 picture added")
+    assert set(pets.info().labels) == {"cat", "coffee", "rocket", "night"}
+
+    tab.button("Undo").click()
+    tab.press_in_dialog("Undo it")
+    expect(tab.page.get_by_text("1 picture deleted")).to_be_visible()
+    assert set(pets.info().labels) == {"cat", "coffee"}
+
+
+def test_loose_pictures_get_one_label_or_wait(tab, pets):
+    tab.visit(pets, "add")
+
+    tab.choose("Choose pictures or a zip", {f"{n}.jpg": photo("rocket", n) for n in range(2)})
+    tab.dialog.get_by_label("Label", exact=True).fill("rocket")
+    learn(tab, "2 pictures added")
+    tab.paste(photo("brick"))
+    tab.dialog.get_by_label("Later, in Review").check()
+    learn(tab, "1 picture added")
+
+    assert (pets.info().labels["rocket"], pets.info().waiting) == (2, 1)
+    expect(tab.page.get_by_role("link", name="Review 1")).to_be_visible()
+
+
+def test_a_zip_that_teaches_nothing_says_why_and_can_be_tried_again(tab, pets):
+    tab.visit(pets, "add")
+
+    tab.choose("Choose pictures or a zip", {"flat.zip": zipped({"a.jpg": photo("rocket")})})
+    learn(tab, "Nothing was learned")
+    tab.button("Try again").click()
+    tab.dialog.get_by_label("One label for all").check()
+    tab.dialog.get_by_label("Label", exact=True).fill("rocket")
+    learn(tab, "1 picture added")
+
+
+def test_an_import_shows_its_progress_across_screens_and_can_be_stopped(tab, pets):
+    files = labelled_files("rocket", each=300)
+    tab.visit(pets, "add")
+
+    tab.choose("Choose pictures or a zip", {"many.zip": zipped(files)})
+    learn(tab, "of 300")
+    tab.visit(pets, "labels")
+    tab.visit(pets, "add")
+    tab.button("Stop").click()
+
+    expect(tab.main).to_contain_text("Stopped")
+    assert 0 < pets.info().labels["rocket"] < 300
+
+
+def test_the_packed_zip_holds_exactly_the_files(tab):
+    chance = random.Random(0)
+    sizes = [0, 1, 2**21, 2**21 + 1, *(chance.randrange(5000) for _ in range(20))]
+    files = {f"猫 {n}/é🙂{size}.bin": chance.randbytes(size) for n, size in enumerate(sizes)}
+
+    packed = tab.page.evaluate(
+        """async (contents) => {
+            const { zip } = await import("./web/lib/zip.js");
+            const files = Object.entries(contents).map(
+                ([path, text]) => ({ path, file: new Blob([Uint8Array.fromBase64(text)]) }));
+            const { signal } = new AbortController();
+            const blob = await zip(files, { signal, onProgress() {} });
+            return new Uint8Array(await blob.arrayBuffer()).toBase64();
+        }""",
+        {name: base64.b64encode(data).decode() for name, data in files.items()},
+    )
+
+    with zipfile.ZipFile(io.BytesIO(base64.b64decode(packed))) as archive:
+        assert {name: archive.read(name) for name in archive.namelist()} == files

@@ -1,0 +1,95 @@
+from playwright.sync_api import expect
+
+from tests.support.crowd import crowded_collection
+
+
+def captions(tab):
+    return tab.page.locator(".grid .caption")
+
+
+def test_relabelling_and_deleting_one(tab, pets):
+    tab.visit(pets, "examples")
+
+    captions(tab).first.click()
+    tab.press_in_dialog("Another label")
+    tab.page.keyboard.type("striped, brown")
+    tab.page.keyboard.press("Enter")
+    expect(captions(tab).first).to_have_text("cat, striped, brown")
+    assert next(pets.examples()).labels == ["cat", "striped, brown"]
+    expect(tab.page.locator(".grid button").first).to_be_focused()
+
+    captions(tab).last.click()
+    tab.press_in_dialog("Delete this picture")
+    tab.page.keyboard.press("Enter")
+    assert pets.info().examples == 4, "the focus starts on Cancel"
+    tab.press_in_dialog("Delete this picture")
+    tab.press_in_dialog("Delete")
+    expect(captions(tab)).to_have_count(3)
+    assert pets.info().examples == 3
+
+
+def test_changing_several_within_a_label(tab, pets):
+    tab.visit(pets, "examples")
+    boxes = tab.page.get_by_role("checkbox")
+
+    boxes.nth(0).click()
+    boxes.nth(2).click(modifiers=["Shift"])
+    tab.button("Relabel").click()
+    tab.dialog.get_by_label("Label 1").fill("thing")
+    tab.press_in_dialog("Relabel")
+    expect(captions(tab)).to_have_text(["thing", "thing", "thing", "coffee"])
+
+    tab.page.get_by_label("Show", exact=True).select_option(label="thing (3)")
+    expect(captions(tab)).to_have_count(3)
+    boxes.nth(0).click()
+    boxes.nth(2).click(modifiers=["Shift"])
+    tab.button("Delete").click()
+    tab.press_in_dialog("Delete")
+    expect(tab.heading("None here")).to_be_visible()
+    assert pets.info().labels == {"coffee": 1}
+
+
+def test_ten_thousand_examples_cost_only_what_is_in_view(tab, server):
+    collection, ids = crowded_collection(server, 10_000)
+    tab.visit(collection, "examples")
+    expect(tab.page.locator(".grid img").first).to_be_visible()
+    assert len([url for url in tab.requests if "cursor=" in url]) == 0
+
+    tab.page.evaluate("scrollTo(0, document.body.scrollHeight)")
+
+    expect(tab.page.locator(f'li:has([value="{ids[-1]}"]) img')).to_be_in_viewport()
+    assert tab.page.locator(".grid li").count() < 100
+    assert len([url for url in tab.requests if url.endswith("/thumbnail")]) < 150
+    collection.delete()
+
+
+def test_renaming_merging_and_removing_labels(tab, pets):
+    def act(action, label):
+        tab.button(action, tab.page.get_by_role("row", name=label)).click()
+
+    def rename(label, name):
+        act("Rename or merge", label)
+        tab.dialog.get_by_label("New name").fill(name)
+        tab.press_in_dialog("Save")
+
+    names = tab.page.get_by_role("rowheader")
+    tab.visit(pets, "labels")
+
+    rename("coffee", "espresso")
+    expect(names).to_have_text(["cat", "espresso"])
+
+    rename("espresso", "CAT ")
+    expect(tab.heading("Merge these labels?")).to_be_visible()
+    assert pets.info().labels == {"cat": 2, "espresso": 2}
+    tab.press_in_dialog("Merge")
+    expect(names).to_have_text(["cat"])
+
+    act("Describe", "cat")
+    tab.dialog.get_by_label("Description").fill("whiskers")
+    tab.press_in_dialog("Save")
+    expect(names).to_contain_text(["whiskers"])
+
+    act("Remove", "cat")
+    tab.press_in_dialog("Remove")
+    expect(tab.heading("No labels yet")).to_be_visible()
+    assert pets.info().waiting == 4

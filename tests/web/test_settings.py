@@ -1,0 +1,61 @@
+from playwright.sync_api import expect
+
+from saltag.pipelines.registry import PIPELINES
+
+
+def test_strictness_and_the_review_limit(tab, pets):
+    tab.visit(pets, "settings")
+
+    tab.page.get_by_label("Strictness").fill("0.8")
+    tab.page.get_by_label("Pictures to keep for review").fill("50")
+    tab.button("Save").click()
+
+    expect(tab.page.get_by_text("saved")).to_be_visible()
+    assert (pets.info().strictness, pets.info().review_limit) == (0.8, 50)
+
+
+def test_every_pipeline_is_offered_and_a_change_is_followed_to_its_end(tab, pets):
+    tab.visit(pets, "settings")
+    radios = tab.page.get_by_role("radio")
+    assert {radio.get_attribute("value") for radio in radios.all()} == set(PIPELINES)
+
+    tab.page.get_by_role("radio", name="lps").check()
+    tab.button("Use this pipeline").click()
+
+    expect(tab.page.get_by_text("Now using lps")).to_be_visible()
+    assert pets.info().pipeline == "lps"
+
+
+def test_an_export_downloads_and_restores(tab, server, pets, tmp_path):
+    tab.visit(pets, "settings")
+    with tab.page.expect_download() as download:
+        tab.button("Download the zip").click()
+    saved = tmp_path / download.value.suggested_filename
+    download.value.save_as(saved)
+    copy = server.new_collection()
+    copy.create()
+
+    tab.visit(copy, "add")
+    tab.drop(saved)
+    tab.press_in_dialog("Start learning")
+
+    expect(tab.main).to_contain_text("4 pictures added")
+    assert saved.name == f"{pets.name}.zip"
+    assert copy.info().labels == pets.info().labels
+
+
+def test_deleting_a_collection_takes_its_name(tab, pets):
+    tab.expect_failed_requests(404)
+    tab.visit(pets, "settings")
+    tab.button("Delete the collection").click()
+
+    tab.dialog.get_by_label("Type its name").fill("yes")
+    tab.press_in_dialog("Delete")
+    expect(tab.dialog.get_by_role("alert")).to_be_visible()
+    assert pets.info().examples == 4
+
+    tab.dialog.get_by_label("Type its name").fill(pets.name)
+    tab.press_in_dialog("Delete")
+    expect(tab.heading("Collections")).to_be_visible()
+    tab.page.go_back()
+    expect(tab.heading("No such collection")).to_be_visible()

@@ -1,0 +1,89 @@
+import io
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.support.photos import encoded, folder_of, photo
+
+
+def test_a_dropped_picture_gets_a_label_outlines_and_evidence(tab, pets, tmp_path):
+    folder_of(tmp_path, {"query.jpg": photo("cat", 9)})
+    tab.visit(pets, "try")
+
+    tab.drop(tmp_path / "query.jpg")
+
+    expect(tab.heading("cat")).to_be_visible()
+    expect(tab.main).to_contain_text("% sure")
+    expect(tab.page.locator(".overlay polygon").first).to_be_visible()
+    expect(tab.page.locator(".strip .caption")).to_have_text(["cat", "cat", "coffee", "coffee"])
+    expect(tab.page.locator(".strip img")).to_have_count(4)
+    assert pets.info().examples == 4
+
+
+def test_one_click_corrects_the_answer_and_undo_restores_the_labels(tab, pets):
+    stored = pets.add(photo("cat", 9), ["cat", "tabby"]).id
+    tab.visit(pets, "try")
+    tab.paste(photo("cat", 9))
+
+    tab.page.get_by_role("button", name="this coffee").click()
+    expect(tab.heading("coffee")).to_be_visible()
+    assert pets.example(stored).labels == ["coffee"]
+
+    tab.button("Undo").click()
+    expect(tab.heading("cat")).to_be_visible()
+    assert pets.example(stored).labels == ["cat", "tabby"]
+
+
+def test_an_empty_collection_is_taught_one_picture_at_a_time(tab, collection):
+    collection.create()
+    tab.visit(collection, "try")
+    expect(tab.main).to_contain_text("no examples yet")
+
+    tab.paste(photo("rocket"))
+    expect(tab.heading("Unknown")).to_be_visible()
+    tab.page.get_by_label("Another label").fill("rocket")
+    tab.page.keyboard.press("Enter")
+    expect(tab.heading("rocket")).to_be_visible()
+
+    tab.paste(photo("brick"))
+    expect(tab.main).to_contain_text("like nothing")
+    tab.button("None of these", tab.page.locator(".card > .row")).click()
+    expect(tab.main).to_contain_text("most like the pictures marked")
+    assert collection.info().negatives == 1
+
+
+def test_saliency_runs_only_when_asked_for(tab, pets):
+    tab.visit(pets, "try")
+    tab.paste(photo("cat", 9))
+    expect(tab.page.locator(".flag").first).to_be_visible()
+    assert not [url for url in tab.requests if "v1/saliency" in url]
+
+    tab.button("Compare the three methods").click()
+
+    for method in ("tokens", "mbplus", "lps"):
+        expect(tab.page.get_by_alt_text(f"Map by {method}")).to_be_visible()
+
+
+def test_a_format_that_the_browser_lacks_still_shows(tab, pets):
+    tiff = encoded(Image.open(io.BytesIO(photo("cat", 9))), "TIFF")
+    tab.visit(pets, "try")
+
+    tab.choose("Choose a picture", {"scan.tif": tiff})
+    expect(tab.page.get_by_alt_text("Its object")).to_be_visible()
+    tab.page.get_by_role("button", name="right cat").click()
+    expect(tab.page.locator(".strip li")).to_have_count(5)
+    tab.page.locator(".strip button").first.click()
+
+    expect(tab.dialog).to_contain_text("TIFF")
+    expect(tab.dialog.locator(".reduced img")).to_be_visible()
+
+
+def test_a_file_that_is_no_picture_is_explained_and_never_drawn(tab, pets):
+    drawing = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"></svg>'
+    tab.expect_failed_requests(415)
+    tab.visit(pets, "try")
+
+    tab.choose("Choose a picture", {"drawing.svg": drawing})
+
+    expect(tab.page.get_by_role("alert")).to_contain_text("an SVG drawing")
+    expect(tab.page.locator(".canvas > .icon")).to_be_visible()
