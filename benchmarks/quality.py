@@ -4,6 +4,7 @@ uv run --with cleanlab python -m benchmarks.quality
 """
 
 import hashlib
+import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -65,11 +66,13 @@ Chooser = Callable[[Pictures, Pictures], Sequence[int]]
 
 
 def show_estimates(splits: Splits) -> None:
-    columns = ["Set", "Estimate", "95% interval", "Test", "Answered: estimate, test"]
+    columns = ["Set", "Estimate", "95% interval", "Test", "Answered: estimate, test", "CPU seconds"]
     print_heading("Estimate against test", columns)
     for name, (train, test) in splits.items():
         memory = train.learned()
+        started = time.process_time()
         held_out = try_examples(memory, Counter(train.labels), DEFAULT_STRICTNESS).outcomes
+        seconds = time.process_time() - started
         tested = test.answered_by(memory)
         estimate = evaluation.accuracy(held_out)
         print_row(
@@ -78,6 +81,7 @@ def show_estimates(splits: Splits) -> None:
             f"{estimate.low:.1%} to {estimate.high:.1%}",
             f"{evaluation.accuracy(tested).value:.1%}",
             ", ".join(f"{evaluation.share_answered(found):.0%}" for found in (held_out, tested)),
+            f"{seconds:.1f}",
         )
 
 
