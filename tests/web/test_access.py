@@ -39,7 +39,7 @@ def test_a_query_key_can_only_try_pictures_until_it_is_revoked(open_tab, server,
     tab.page.get_by_label("Collection").fill(pets.name)
     tab.button("Open").click()
     tab.choose("Choose a picture", {"query.jpg": photo("cat", 9)})
-    expect(tab.page.locator(".flag").first).to_be_visible()
+    expect(tab.page.locator(".overlay polygon").first).to_be_visible()
     expect(tab.heading("cat")).to_be_visible()
     expect(tab.button("Teach")).to_have_count(0)
 

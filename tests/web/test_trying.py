@@ -55,7 +55,7 @@ def test_an_empty_collection_is_taught_one_picture_at_a_time(tab, collection):
 def test_saliency_runs_only_when_asked_for(tab, pets):
     tab.visit(pets, "try")
     tab.paste(photo("cat", 9))
-    expect(tab.page.locator(".flag").first).to_be_visible()
+    expect(tab.page.locator(".overlay polygon").first).to_be_visible()
     assert not [url for url in tab.requests if "v1/saliency" in url]
 
     tab.button("Compare the three methods").click()

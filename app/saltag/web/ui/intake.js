@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 import { chosenFiles, droppedFiles } from "../lib/files.js";
 import { icon } from "./icons.js";
-import { toastFailure } from "./toast.js";
+import { toastFailure, toastWhile } from "./toast.js";
 
 /** `attributes` are those of a file input. */
 export function fileButton(selector, attributes, onFiles, ...content) {
@@ -31,7 +31,8 @@ export function acceptFiles(signal, onFiles) {
 
   async function take(transfer) {
     if (!offersFiles(transfer)) return;
-    const files = await droppedFiles(transfer);
+    const files = await toastWhile("Looking through the folders…", droppedFiles(transfer));
+    signal.throwIfAborted();
     if (files.length === 0) throw new Error("That folder is empty.");
     onFiles(files);
   }

@@ -6,12 +6,15 @@ import { h } from "../lib/dom.js";
 // Browsers keep six connections to a server; two stay free for what the user does.
 const FETCHES_AT_ONCE = 4;
 const THUMBNAILS_KEPT = 500;
+// Rows that come faster than this are being flung past, and are not worth fetching.
+const SETTLE_MS = 60;
 
 /** By example id, least recently used first. An id is a hash of the picture, so none goes stale. */
 const kept = new Map();
 const sources = new WeakMap();
 const inView = new Set();
 let fetching = 0;
+let settling;
 
 const watcher = new IntersectionObserver(
   (changes) => {
@@ -20,7 +23,11 @@ const watcher = new IntersectionObserver(
       else inView.delete(target);
       if (!target.isConnected) watcher.unobserve(target);
     }
-    fetchSome();
+    clearTimeout(settling);
+    settling = setTimeout(() => {
+      settling = undefined;
+      fetchSome();
+    }, SETTLE_MS);
   },
   { rootMargin: "200px" },
 );
@@ -59,7 +66,7 @@ export function largePicture(collection, id, alt, signal) {
 
 function fetchSome() {
   for (const frame of inView) {
-    if (fetching === FETCHES_AT_ONCE) return;
+    if (settling || fetching === FETCHES_AT_ONCE) return;
     inView.delete(frame);
     watcher.unobserve(frame);
     fetching += 1;

@@ -10,7 +10,7 @@ const PIPELINES = [
   },
   {
     value: "asaltag",
-    text: "The ASALTAG paper’s method, for study. It runs MB+, which may be patented.",
+    text: "The ASALTAG paper’s method, for study. It runs MB+, which is reported to be patent pending.",
   },
   { value: "lps", text: "The label-propagation paper’s method, for study." },
 ];

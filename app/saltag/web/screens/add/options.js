@@ -21,10 +21,12 @@ const FOR_REVIEW = {
 /** What was handed over: a zip, or files to pack. */
 export function sourceOf(files) {
   const tops = new Set(files.map(({ path }) => path.split("/")[0]));
-  const isZip = files.length === 1 && /^[^/]+\.zip$/i.test(files[0].path);
+  const holdsOnlyZips = files.every(({ path }) => /^[^/]+\.zip$/i.test(path));
+  const isZip = holdsOnlyZips && files.length === 1;
   const mayHoldLabels = isZip || files.some(({ path }) => /\/|\.[ct]sv$/i.test(path));
   const isNamed = tops.size === 1;
-  return { files, isZip, mayHoldLabels, isNamed, name: isNamed ? [...tops][0] : "pictures" };
+  const name = isNamed ? [...tops][0] : "pictures";
+  return { files, holdsOnlyZips, isZip, mayHoldLabels, isNamed, name };
 }
 
 /** `start` gets the import route's options. */

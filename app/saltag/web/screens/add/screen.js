@@ -16,7 +16,8 @@ export function addScreen({ collection, signal }) {
   const history = h("div.slot");
 
   function offer(source) {
-    if (collection.importJob?.isRunning) return toast("Wait for this import to end, or stop it.");
+    if (collection.importJob?.isRunning) return refuse("Wait for this import to end, or stop it.");
+    if (source.holdsOnlyZips && !source.isZip) return refuse("Add one zip at a time.");
     askForOptions(collection, source, (options) => {
       start(collection, source, options);
       showWork();
@@ -56,6 +57,10 @@ async function start(collection, source, options) {
   if (!isWatched && job.error) toastFailure(job.error);
   // The outcome must show even when the server is gone.
   await collection.refresh().catch(() => collection.dispatchEvent(new Event("change")));
+}
+
+function refuse(message) {
+  toastFailure(new Error(message));
 }
 
 function zone(onFiles) {

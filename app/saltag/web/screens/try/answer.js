@@ -96,6 +96,6 @@ function evidence(collection, neighbors, onChange) {
     h("li", exampleButton(collection, neighbor.id, onChange, describe(neighbor)));
   return (
     neighbors.length > 0 &&
-    card("The examples behind it", "Nearest first.", h("ul.strip", neighbors.map(tile)))
+    card("The examples behind it, nearest first", undefined, h("ul.strip", neighbors.map(tile)))
   );
 }

@@ -34,10 +34,15 @@ export function stageFor({ file, signal }) {
   return {
     element,
     outline({ objects, image }) {
-      const flags = objects.map((object) => flag(object, image));
+      const known = objects.filter(({ label }) => label !== null);
+      const flags = known.map((object) => flag(object, image));
       fill(overlay, outlines(objects, image), flags);
       spreadOut(flags);
-      fill(objectsNote, objects.length === 0 && "No object stands out.");
+      fill(
+        objectsNote,
+        objects.length === 0 && "No object stands out.",
+        objects.length > known.length && "A white outline is an unknown object.",
+      );
     },
     explainFailure(error) {
       if (!wasAborted(error)) fill(objectsNote, `The objects are missing. ${error.message}`);
@@ -57,7 +62,6 @@ function outlines(objects, { width, height }) {
 
 function flag({ label, confidence, box }, image) {
   const style = { "--x": box.x / image.width, "--y": box.y / image.height };
-  if (label === null) return h("span.flag.unknown", { style }, "Unknown object");
   return h("span.flag", { style }, named(label), ` ${percent(confidence)}`);
 }
 
