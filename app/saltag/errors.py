@@ -1,7 +1,7 @@
 """Everything that can go wrong, under the names that the server, the SDK and the docs share."""
 
-from collections.abc import Mapping, Sequence
-from typing import ClassVar, Self
+from collections.abc import Mapping
+from typing import ClassVar
 
 
 class SaltagError(Exception):
@@ -80,14 +80,6 @@ class RequestTimeout(Problem):
 
 class LabelConflict(Problem):
     status, code = 409, "label_conflict"
-
-    @classmethod
-    def with_stored(cls, labels: Sequence[str]) -> Self:
-        stored = ", ".join(map(repr, labels)) or "a negative example"
-        return cls(
-            f"This picture is already stored as {stored}. Use the replace option to change that.",
-            {"labels": list(labels)},
-        )
 
 
 class PipelineConflict(Problem):

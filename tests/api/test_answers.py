@@ -170,3 +170,11 @@ def test_a_live_picture_is_stored_only_on_request_and_up_to_the_cap(collection):
         collection.annotate(photo("rocket", number))
     kept = [collection.image(example.id) for example in collection.examples(state="review")]
     assert kept == [photo("rocket", 0), photo("rocket", 1)]
+
+
+def test_a_large_picture_has_one_vector_however_it_is_asked_about(sqlite_server):
+    collection = sqlite_server.new_collection()
+    collection.create(review_limit=1)
+    collection.annotate(sideways_scene())
+    collection.add(sideways_scene(), "coffee")
+    assert collection.classify(sideways_scene()).neighbors[0].distance == 0

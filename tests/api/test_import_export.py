@@ -128,3 +128,27 @@ def test_an_export_of_labels_alone_is_restored(sqlite_server, tmp_path):
     source.export(tmp_path / "export.zip")
     copy.import_archive(tmp_path / "export.zip")
     assert (copy.info().pipeline, copy.info().labels) == ("lps", {"lynx": 0})
+
+
+def test_an_undo_leaves_what_others_have_since_claimed(collection):
+    ids = [collection.add(photo("cat", n), "cat", refs=f"{n}", batch="one").id for n in range(4)]
+    collection.add(photo("cat", 0), "cat", refs="sku-17")
+    collection.add(photo("cat", 1), "cat", refs="moved", batch="two")
+    collection.add(photo("cat", 2), "lynx", refs="2", batch="two", replace=True)
+
+    assert collection.undo("one").deleted == 1
+    assert [(e.id, e.refs, e.batch) for e in collection.examples()] == [
+        (ids[0], ["sku-17"], None),
+        (ids[1], ["moved"], "two"),
+        (ids[2], ["2"], "two"),
+    ]
+    assert collection.undo("two").deleted == 2
+
+
+def test_of_two_copies_under_different_labels_the_first_counts(collection, bring):
+    files = {f"{label}/a.jpg": photo("cat") for label in ("cat", "dog", "elk", "fox")}
+    for _ in range(2):
+        report = bring(collection, files, replace=True)
+        assert (report.conflicts, report.relabelled) == (3, 0)
+        assert "cat/a.jpg" in report.conflicting[0].reason
+        assert collection.info().labels == {"cat": 1}

@@ -100,14 +100,18 @@ def test_the_papers_pipelines_need_no_model(start_server, tmp_path, empty_hub):
     [
         ({"workers": "many"}, "SALTAG_WORKERS"),
         ({"admin_key": "schlüssel"}, "SALTAG_ADMIN_KEY"),
+        ({"database_url": "postgresql:///saltag?sslmode=sometimes"}, "sslmode"),
         ({"provider": "QuantumExecutionProvider"}, "CPUExecutionProvider"),
     ],
 )
 def test_a_wrong_setting_is_named(sqlite_server, tmp_path, settings, words):
-    result = sqlite_server.run("serve", "--port", "0", data_dir=tmp_path, **settings)
+    result = sqlite_server.run(
+        "serve", "--port", "0", data_dir=tmp_path, **{"admin_key": None, **settings}
+    )
     assert result.returncode != 0
     assert words in result.stderr
     assert "Traceback" not in result.stderr
+    assert not (tmp_path / "admin.key").exists()
 
 
 def test_a_port_in_use_is_named(sqlite_server):

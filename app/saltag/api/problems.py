@@ -23,7 +23,7 @@ from saltag.errors import (
     UnknownParameter,
 )
 from saltag.schemas import ProblemDocument
-from saltag.schemas.base import COLLECTION_NAME_PATTERN
+from saltag.schemas.base import COLLECTION_NAME_PATTERN, COLLECTION_NAME_RULE
 
 log = structlog.get_logger()
 
@@ -97,8 +97,5 @@ def _validation_problem(errors: Sequence[Mapping[str, Any]]) -> Problem:
     if error["type"] == "extra_forbidden":
         return UnknownParameter(f"There is no field {where}. See /docs for this route's fields.")
     if error.get("ctx", {}).get("pattern") == COLLECTION_NAME_PATTERN:
-        return InvalidParameter(
-            "A collection's name has up to 100 letters (A to Z), digits, dots, dashes and "
-            "underscores, and starts with a letter or digit."
-        )
+        return InvalidParameter(COLLECTION_NAME_RULE)
     return InvalidParameter(f"{where} is not valid. {error['msg']}.")

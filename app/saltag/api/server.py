@@ -11,31 +11,30 @@ import uvicorn
 from saltag.api.app import create_app
 from saltag.api.logs import configure_logs
 from saltag.errors import SetupError
+from saltag.service.admin_key import AdminKey
 from saltag.service.service import run_service
 from saltag.settings import Settings
+
+OnReady = Callable[[int, AdminKey], None]
 
 _DRAIN_SECONDS = 25
 # Longer than load balancers keep a connection, or one could be closed just as it is reused.
 _KEEP_ALIVE_SECONDS = 75
 
 
-def serve(
-    settings: Settings, admin_key: str, host: str, port: int, on_ready: Callable[[int], None]
-) -> None:
-    """`on_ready` runs on a thread with the port in use, and may call the server."""
+def serve(settings: Settings, host: str, port: int, on_ready: OnReady) -> None:
+    """`on_ready` runs on a thread with the port and the key, and may call the server."""
     configure_logs(settings)
     # A request takes the interpreter's lock dozens of times, and waits this long behind a refit.
     sys.setswitchinterval(0.0005)
     # uvicorn drains on SIGTERM and then raises it again, which by default would skip our clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _listen(host, port) as listener:
-        asyncio.run(_serve(settings, admin_key, listener, on_ready))
+        asyncio.run(_serve(settings, listener, on_ready))
 
 
-async def _serve(
-    settings: Settings, admin_key: str, listener: socket.socket, on_ready: Callable[[int], None]
-) -> None:
-    async with run_service(settings, admin_key) as service:
+async def _serve(settings: Settings, listener: socket.socket, on_ready: OnReady) -> None:
+    async with run_service(settings) as service:
         config = uvicorn.Config(
             create_app(service),
             lifespan="off",
@@ -46,7 +45,8 @@ async def _serve(
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
-        announcing = asyncio.create_task(asyncio.to_thread(on_ready, listener.getsockname()[1]))
+        port = listener.getsockname()[1]
+        announcing = asyncio.create_task(asyncio.to_thread(on_ready, port, service.admin_key))
         await uvicorn.Server(config).serve([listener])
         await announcing
 

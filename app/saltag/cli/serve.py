@@ -29,7 +29,6 @@ def serve(
 ) -> None:
     """Prepare the database and the model, start the workers, and answer requests."""
     from saltag.api.server import serve as run_server
-    from saltag.service.admin_key import find_or_make_admin_key
     from saltag.service.recipes import pipeline_named
 
     settings = Settings(workers=workers) if workers else Settings()
@@ -38,9 +37,8 @@ def serve(
     except OSError as error:
         raise SetupError(f"The data folder (SALTAG_DATA_DIR) cannot be made: {error}") from error
     fetch_with_progress(settings.model_dir, pipeline_named(settings.default_pipeline).models)
-    key = find_or_make_admin_key(settings)
 
-    def announce(bound_port: int) -> None:
+    def announce(bound_port: int, key: "AdminKey") -> None:
         reachable = _WILDCARD_HOSTS.get(host, host)
         url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{bound_port}"
         _show_address(settings, url, key)
@@ -51,7 +49,7 @@ def serve(
         raise typer.BadParameter(
             "It is empty. For all addresses, say 0.0.0.0.", param_hint="--host"
         )
-    run_server(settings, key.value, host, port, announce)
+    run_server(settings, host, port, announce)
 
 
 def _may_show(key: "AdminKey") -> bool:

@@ -14,6 +14,7 @@ from saltag.client.blocking import Client, Collection
 from saltag.client.call import Call
 from saltag.client.connection import DEFAULT_PATIENCE, DEFAULT_TIMEOUT, Connection
 from saltag.client.paging import all_items_async
+from saltag.client.parallel import DEFAULT_PARALLEL
 from saltag.client.routes import CollectionRoutes, ServerRoutes
 from saltag.client.waiting import DEFAULT_SETTLE_TIMEOUT, SettleWatch
 from saltag.schemas import (
@@ -23,6 +24,7 @@ from saltag.schemas import (
     EvaluationOptions,
     ExampleInfo,
     ImportOptions,
+    ImportProgress,
     ImportReport,
     ReviewItem,
 )
@@ -100,11 +102,20 @@ class AsyncCollection(CollectionRoutes):
         options: ImportOptions | None = None,
         *,
         pipeline: str | None = None,
+        on_progress: Callable[[ImportProgress], None] | None = None,
+        parallel: int = DEFAULT_PARALLEL,
     ) -> ImportReport:
-        return await self._on_thread(lambda twin: twin.learn(source, options, pipeline=pipeline))
+        """`on_progress` is called from a thread, here and in `export`."""
+        return await self._on_thread(
+            lambda twin: twin.learn(
+                source, options, pipeline=pipeline, on_progress=on_progress, parallel=parallel
+            )
+        )
 
-    async def export(self, destination: str | os.PathLike[str]) -> None:
-        await self._on_thread(lambda twin: twin.export(destination))
+    async def export(
+        self, destination: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None
+    ) -> None:
+        await self._on_thread(lambda twin: twin.export(destination, on_progress))
 
     async def wait_until_settled(
         self,

@@ -11,12 +11,12 @@ import httpx
 
 from saltag.client.call import Call
 from saltag.client.connection import DEFAULT_PATIENCE, DEFAULT_TIMEOUT, Connection
+from saltag.client.evaluating import evaluate_source
 from saltag.client.files import replacing
 from saltag.client.learning import learn
 from saltag.client.paging import all_items
 from saltag.client.parallel import DEFAULT_PARALLEL
 from saltag.client.routes import CollectionRoutes, ServerRoutes
-from saltag.client.testing import evaluate_source
 from saltag.client.waiting import DEFAULT_SETTLE_TIMEOUT, SettleWatch
 from saltag.schemas import (
     AuditItem,

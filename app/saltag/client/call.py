@@ -14,7 +14,7 @@ from saltag.errors import InvalidParameter
 P = ParamSpec("P")
 T = TypeVar("T")
 
-Picture = str | os.PathLike[str] | bytes | IO[bytes]
+Picture = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 """A path, a file's bytes, or a file that is open for reading."""
 
 # For a request that may have to wait for a model's download, or for a whole import.
@@ -30,7 +30,9 @@ class Upload:
     def of(cls, source: Picture, field: str = "image") -> Self:
         if isinstance(source, str | os.PathLike):
             return cls(field, Path(source))
-        return cls(field, source if isinstance(source, bytes) else source.read())
+        if isinstance(source, bytes | bytearray | memoryview):
+            return cls(field, bytes(source))
+        return cls(field, source.read())
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from saltag.client.parallel import in_parallel
 from saltag.datasets.importing import (
+    Copies,
     checked_refs,
     open_source,
     settings_of,
@@ -13,16 +14,20 @@ from saltag.datasets.importing import (
     undeclared,
 )
 from saltag.datasets.model import CollectionHeader, Entry
-from saltag.errors import CollectionNotFound, LabelConflict, Problem
-from saltag.labels import same_labels
+from saltag.errors import CollectionNotFound, Problem
+from saltag.repeats import outcome_of_repeat
 from saltag.schemas import ExampleInfo, ImportOptions, ImportProgress, ImportReport
-from saltag.schemas.examples import AddOutcome, example_id
+from saltag.schemas.examples import AddOutcome
 from saltag.settings import ClientSettings
 
 if TYPE_CHECKING:
     from saltag.client.blocking import Collection
 
-_LOOKUP_SIZE = 200
+# Small, so that uploads do not run dry while a group is read and hashed.
+_LOOKUP_SIZE = 20
+
+_Known = tuple[Entry, ExampleInfo | Problem | None]
+"""An entry, with the example that has its bytes, or the reason why it cannot be learned."""
 
 
 def learn(
@@ -49,18 +54,16 @@ def learn(
             if stored_before is not None:
                 report.note_settings_kept()
 
-        def learn_one(pair: tuple[Entry, ExampleInfo | None]) -> tuple[str, AddOutcome | Problem]:
-            entry, stored = pair
+        def learn_one(known: _Known) -> tuple[str, AddOutcome | Problem]:
+            entry, found = known
+            if isinstance(found, Problem):
+                return entry.file, found
             try:
-                return entry.file, _learn_one(collection, entry, stored, options, report.batch)
+                return entry.file, _learn_one(collection, entry, found, options, report.batch)
             except Problem as problem:
                 return entry.file, problem
 
-        pairs = (
-            _with_stored(collection, dataset.entries)
-            if stored_before
-            else ((entry, None) for entry in dataset.entries)
-        )
+        pairs = _look_up(collection if stored_before else None, dataset.entries)
         for done, (file, result) in enumerate(in_parallel(learn_one, pairs, parallel), 1):
             report.count(file, result)
             if on_progress:
@@ -82,23 +85,23 @@ def _restore_labels(collection: "Collection", header: CollectionHeader) -> None:
         collection.declare_label(label.name, label.description)
 
 
-def _with_stored(
-    collection: "Collection", entries: Sequence[Entry]
-) -> Iterator[tuple[Entry, ExampleInfo | None]]:
-    """Each entry, with the example that the server already has of the same bytes."""
+def _look_up(collection: "Collection | None", entries: Sequence[Entry]) -> Iterator[_Known]:
+    """`collection` is None if it is known to have nothing."""
+    copies = Copies()
+
+    def identify(entry: Entry) -> str | Problem:
+        try:
+            return copies.identify(entry, entry.read())
+        except Problem as problem:
+            return problem
+
     for start in range(0, len(entries), _LOOKUP_SIZE):
         group = entries[start : start + _LOOKUP_SIZE]
-        ids = [_id_if_readable(entry) for entry in group]
-        stored = {found.id: found for found in collection.look_up(filter(None, ids)).items}
-        yield from zip(group, map(stored.get, ids), strict=True)
-
-
-def _id_if_readable(entry: Entry) -> str:
-    try:
-        return example_id(entry.read())
-    except Problem:
-        # It fails again when it is to be sent, and is reported then.
-        return ""
+        ids = [identify(entry) for entry in group]
+        found = collection.look_up(i for i in ids if isinstance(i, str)).items if collection else []
+        stored = {example.id: example for example in found}
+        for entry, picture_id in zip(group, ids, strict=True):
+            yield entry, stored.get(picture_id) if isinstance(picture_id, str) else picture_id
 
 
 def _learn_one(
@@ -110,13 +113,9 @@ def _learn_one(
 ) -> AddOutcome:
     refs = checked_refs(entry)
     if stored:
-        agrees = entry.state == "review" or (
-            entry.state == stored.state and same_labels(entry.labels, stored.labels)
-        )
-        if agrees and {*refs} <= {*stored.refs}:
-            return "duplicate"
-        if not (agrees or options.replace or stored.state == "review"):
-            raise LabelConflict.with_stored(stored.labels)
+        outcome = outcome_of_repeat(entry, stored, replace=options.replace)
+        if outcome == "duplicate" and {*refs} <= {*stored.refs}:
+            return outcome
     return collection.add(
         entry.read(),
         entry.labels,

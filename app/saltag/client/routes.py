@@ -1,9 +1,11 @@
 """Every route of the API, as methods that both clients inherit."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from saltag.client.call import LONG_TIMEOUT, Call, Picture, Upload, nothing, route, segment
+from saltag.errors import InvalidParameter
 from saltag.schemas import (
     AddedExample,
     Annotation,
@@ -26,7 +28,14 @@ from saltag.schemas import (
     NewKey,
     ReviewPage,
 )
-from saltag.schemas.base import ExampleState, Role, SaliencyMethodName, SaliencyOutput
+from saltag.schemas.base import (
+    COLLECTION_NAME_PATTERN,
+    COLLECTION_NAME_RULE,
+    ExampleState,
+    Role,
+    SaliencyMethodName,
+    SaliencyOutput,
+)
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:
@@ -79,9 +88,11 @@ class ServerRoutes:
 
 class CollectionRoutes:
     def __init__(self, name: str) -> None:
+        if not re.fullmatch(COLLECTION_NAME_PATTERN, name):
+            raise InvalidParameter(COLLECTION_NAME_RULE)
         self.name = name
-        self._query = f"/v1/collections/{segment(name)}"
-        self._admin = f"/v1/admin/collections/{segment(name)}"
+        self._query = f"/v1/collections/{name}"
+        self._admin = f"/v1/admin/collections/{name}"
 
     @route
     def classify(

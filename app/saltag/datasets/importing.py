@@ -9,10 +9,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from saltag.datasets.model import CollectionHeader, Dataset, DeclaredLabel, Entry, Layout, Limits
 from saltag.datasets.reading import open_dataset
-from saltag.errors import InvalidDataset, InvalidParameter
+from saltag.errors import InvalidDataset, InvalidParameter, LabelConflict
 from saltag.labels import fold_label
+from saltag.repeats import agree, describe
 from saltag.schemas import CollectionSettings, ImportOptions, ImportReport, LabelInfo, SkippedFile
 from saltag.schemas.base import MAX_REF_LENGTH, Ref
+from saltag.schemas.examples import example_id
 from saltag.schemas.imports import new_batch_name
 from saltag.settings import SharedSettings
 
@@ -44,6 +46,24 @@ def start_report(dataset: Dataset, options: ImportOptions) -> ImportReport:
         skipped=[SkippedFile(file=left.file, reason=left.reason) for left in dataset.skipped],
         notes=list(dataset.notes),
     )
+
+
+class Copies:
+    """Of files with the same bytes and other labels, the first one counts, on every run."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, Entry] = {}
+
+    def identify(self, entry: Entry, data: bytes) -> str:
+        """The example's id. Call it for the entries in their order."""
+        picture_id = example_id(data)
+        first = self._first.setdefault(picture_id, entry)
+        if "review" not in (first.state, entry.state) and not agree(first, entry):
+            raise LabelConflict(
+                f"It is a copy of {first.file}, which is {describe(first)}. Remove one of them "
+                "or, if both labels apply, give them in a labels.csv."
+            )
+        return picture_id
 
 
 def checked_refs(entry: Entry) -> list[str]:

@@ -8,6 +8,10 @@ from saltag.labels import is_plain_text
 
 MAX_REF_LENGTH = 600
 COLLECTION_NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+COLLECTION_NAME_RULE = (
+    "A collection's name has up to 100 letters (A to Z), digits, dots, dashes and underscores, "
+    "and starts with a letter or digit."
+)
 
 
 def _plain(text: str) -> str:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from saltag.errors import LabelConflict
 from saltag.pipelines.base import Pipeline
+from saltag.repeats import outcome_of_repeat
 from saltag.schemas import AddedExample, AddOptions, Relabelling
 from saltag.schemas.examples import AddOutcome, example_id
 from saltag.service.parts import Parts
@@ -17,6 +17,9 @@ from saltag.service.workers import jobs
 from saltag.service.workers.pool import Ticket
 from saltag.storage import collections, examples, labels, vectors
 from saltag.storage.collections import Collection
+
+# Behind a slow write, the others wait here, and leave the threads to the answers.
+_MAX_WRITERS = 6
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class _Overtaken(Exception):
 class Adding:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
+        self._writers = asyncio.Semaphore(_MAX_WRITERS)
 
     async def add_upload(
         self, name: str, data: bytes, options: AddOptions, ticket: Ticket
@@ -55,25 +59,12 @@ class Adding:
                     ticket, jobs.describe, pipeline.name, new.data, with_thumbnail=True
                 )
             try:
-                return await asyncio.to_thread(self._write, name, new, new_id, pipeline, picture)
+                async with self._writers:
+                    return await asyncio.to_thread(
+                        self._write, name, new, new_id, pipeline, picture
+                    )
             except _Overtaken:
                 continue
-
-    def keep_for_review(
-        self, asked: Collection, data: bytes, pipeline: Pipeline, picture: jobs.Description
-    ) -> None:
-        """Store a live picture that is already described, if the review queue has room."""
-        new, new_id = NewExample(data, Teaching("review", [])), example_id(data)
-        # A first look without the lock, since a busy collection's queue is mostly full.
-        with self._parts.reading(asked.name) as (connection, collection):
-            if not _has_room(connection, collection):
-                return
-        with self._parts.writing(asked.name) as (connection, collection):
-            is_same = (collection.id, collection.recipe) == (asked.id, asked.recipe)
-            is_new = examples.find(connection, collection, new_id) is None
-            if is_same and is_new and _has_room(connection, collection):
-                _insert(connection, collection, new, new_id, pipeline, picture)
-                collections.log_change(connection, collection)
 
     def _look(self, name: str, data: bytes) -> tuple[str, Pipeline, bool]:
         new_id = example_id(data)
@@ -101,7 +92,7 @@ class Adding:
                 outcome, names = _meet_again(connection, collection, existing, new)
             elif picture and pipeline_of(collection) is pipeline:
                 outcome = "added"
-                names = _insert(connection, collection, new, new_id, pipeline, picture)
+                names = insert_example(connection, collection, new, new_id, pipeline, picture)
             else:
                 raise _Overtaken
             revision = collection.revision
@@ -114,11 +105,7 @@ class Adding:
         )
 
 
-def _has_room(connection: Connection, collection: Collection) -> bool:
-    return examples.count_waiting(connection, collection) < collection.review_limit
-
-
-def _insert(
+def insert_example(
     connection: Connection,
     collection: Collection,
     new: NewExample,
@@ -146,9 +133,6 @@ def _meet_again(
     connection: Connection, collection: Collection, existing: examples.Example, new: NewExample
 ) -> tuple[AddOutcome, list[str]]:
     examples.add_refs(connection, existing.pk, new.refs, new.batch)
-    # Asking for review says nothing about the labels, so it cannot contradict them.
-    if new.teaching.state == "review" or new.teaching.agrees_with(existing):
+    if outcome_of_repeat(new.teaching, existing, replace=new.replace) == "duplicate":
         return "duplicate", existing.labels
-    if existing.state != "review" and not new.replace:
-        raise LabelConflict.with_stored(existing.labels)
     return "relabelled", new.teaching.overwrite(connection, collection, existing, batch=new.batch)

@@ -1,14 +1,11 @@
 """Classifying, annotating and drawing saliency."""
 
 import asyncio
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from saltag.errors import Problem
-from saltag.learning.types import Scored, Verdict
+from saltag.learning.types import Verdict
 from saltag.schemas import (
     AnnotateOptions,
     Annotation,
@@ -17,11 +14,11 @@ from saltag.schemas import (
     FoundObject,
     Neighbor,
     SaliencyOptions,
-    ScoredLabel,
 )
-from saltag.service.adding import Adding
 from saltag.service.live_index import LiveIndex
 from saltag.service.parts import Parts
+from saltag.service.review_keeper import ReviewKeeper
+from saltag.service.scores import DIGITS, scored_labels, tags_that_apply
 from saltag.service.workers import jobs
 from saltag.service.workers.pool import Ticket
 from saltag.storage import examples
@@ -29,9 +26,6 @@ from saltag.storage.collections import Collection
 from saltag.vision.saliency.registry import METHODS
 
 _MAX_TAGS = 100
-_TAG_CUTOFF = 0.5
-_SURE = 0.7
-_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -50,9 +44,9 @@ class _Question:
 class Answers:
     """With `may_keep` false, a picture is not stored even if its collection collects for review."""
 
-    def __init__(self, parts: Parts, adding: Adding) -> None:
+    def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._adding = adding
+        self._keeper = ReviewKeeper(parts)
 
     async def classify(
         self,
@@ -64,7 +58,9 @@ class Answers:
         may_keep: bool = True,
     ) -> Classification:
         question = await self._prepare(name, data, ticket, options.strictness, may_keep=may_keep)
-        return await asyncio.to_thread(self._classification, question, options)
+        verdict, answer = await asyncio.to_thread(self._classification, question, options)
+        await self._offer_for_review(question, verdict)
+        return answer
 
     async def annotate(
         self,
@@ -78,7 +74,9 @@ class Answers:
         question = await self._prepare(
             name, data, ticket, options.strictness, may_keep=may_keep, objects=options.objects
         )
-        return await asyncio.to_thread(self._annotation, question, options)
+        verdict, answer = await asyncio.to_thread(self._annotation, question, options)
+        await self._offer_for_review(question, verdict)
+        return answer
 
     async def draw_saliency(self, data: bytes, options: SaliencyOptions, ticket: Ticket) -> bytes:
         await self._parts.models.ensure(METHODS[options.method].models)
@@ -111,20 +109,28 @@ class Answers:
         strictness = collection.strictness if strictness is None else strictness
         return _Question(collection, index, data, picture, outlines, strictness, may_keep)
 
-    def _classification(self, question: _Question, options: ClassifyOptions) -> Classification:
+    async def _offer_for_review(self, question: _Question, verdict: Verdict) -> None:
+        if question.may_keep:
+            await self._keeper.offer(question.collection, question.data, question.picture, verdict)
+
+    def _classification(
+        self, question: _Question, options: ClassifyOptions
+    ) -> tuple[Verdict, Classification]:
         verdict = self._judge(question, neighbors=options.neighbors, top=options.candidates)
-        return Classification(
+        return verdict, Classification(
             **_best(verdict),
             **_summary(question, verdict),
-            candidates=_scored(verdict.candidates),
+            candidates=scored_labels(verdict.candidates),
             neighbors=self._evidence(verdict, question.collection),
         )
 
-    def _annotation(self, question: _Question, options: AnnotateOptions) -> Annotation:
+    def _annotation(
+        self, question: _Question, options: AnnotateOptions
+    ) -> tuple[Verdict, Annotation]:
         verdict = self._judge(question, neighbors=0, top=options.top or _MAX_TAGS)
-        return Annotation(
+        return verdict, Annotation(
             **_summary(question, verdict),
-            tags=_scored(verdict.tags if options.top else _tags_that_apply(verdict)),
+            tags=scored_labels(verdict.tags if options.top else tags_that_apply(verdict)),
             objects=_label_objects(question),
         )
 
@@ -137,12 +143,6 @@ class Answers:
                 top=top,
             )
         self._parts.metrics.answers.labels(verdict.unknown_reason or "known").inc()
-        if question.may_keep and _is_worth_reviewing(verdict):
-            # A full disk or a deleted collection must not cost the caller its answer.
-            with suppress(Problem):
-                self._adding.keep_for_review(
-                    question.collection, question.data, question.index.pipeline, question.picture
-                )
         return verdict
 
     def _evidence(self, verdict: Verdict, collection: Collection) -> list[Neighbor]:
@@ -155,7 +155,7 @@ class Answers:
                 id=neighbor.id,
                 labels=list(neighbor.labels),
                 refs=refs[neighbor.id],
-                distance=round(neighbor.distance, _DIGITS),
+                distance=round(neighbor.distance, DIGITS),
             )
             for neighbor in verdict.neighbors
         ]
@@ -165,7 +165,7 @@ def _summary(question: _Question, verdict: Verdict) -> dict[str, Any]:
     return {
         "unknown": verdict.unknown_reason is not None,
         "unknown_reason": verdict.unknown_reason,
-        "familiarity": round(verdict.familiarity, _DIGITS),
+        "familiarity": round(verdict.familiarity, DIGITS),
         "image": question.picture.size,
         "revision": question.collection.revision,
     }
@@ -174,21 +174,7 @@ def _summary(question: _Question, verdict: Verdict) -> dict[str, Any]:
 def _best(verdict: Verdict) -> dict[str, Any]:
     if verdict.unknown_reason:
         return {"label": None, "confidence": None}
-    return _scored(verdict.candidates)[0].model_dump()
-
-
-def _scored(scores: Iterable[Scored]) -> list[ScoredLabel]:
-    return [
-        ScoredLabel(label=score.label, confidence=round(score.confidence, _DIGITS))
-        for score in scores
-    ]
-
-
-def _tags_that_apply(verdict: Verdict) -> list[Scored]:
-    """A familiar picture always gets its best tag, with whatever confidence that has."""
-    if verdict.unknown_reason:
-        return []
-    return [tag for tag in verdict.tags if tag.confidence >= _TAG_CUTOFF] or verdict.tags[:1]
+    return scored_labels(verdict.candidates)[0].model_dump()
 
 
 def _label_objects(question: _Question) -> list[FoundObject]:
@@ -197,10 +183,3 @@ def _label_objects(question: _Question) -> list[FoundObject]:
         FoundObject(**_best(answer(outline.vector)), box=outline.box, polygon=outline.polygon)
         for outline in question.outlines
     ]
-
-
-def _is_worth_reviewing(verdict: Verdict) -> bool:
-    if verdict.unknown_reason:
-        return verdict.unknown_reason == "unfamiliar"
-    # Where pictures have several tags, no one of them is sure to be "the" label.
-    return max(verdict.candidates[0].confidence, verdict.tags[0].confidence) < _SURE

@@ -28,18 +28,25 @@ class Batches:
         return BatchList(items=sorted(items, key=lambda item: item.started_at, reverse=True))
 
     def undo(self, name: str, batch: str) -> Deletion:
-        """Remove the examples and refs that it added, and restore the labels that it replaced."""
+        """Restore the labels that it replaced, and remove the refs and examples that it added.
+
+        An example stays if a later add gave it another ref, or a later batch other labels.
+        """
         with self._parts.writing(name) as (connection, collection):
             replaced = batches.replaced_by(connection, collection, batch)
             for before in replaced:
                 example = examples.get(connection, collection, before.example_id)
                 Teaching(before.state, before.labels).overwrite(connection, collection, example)
-            added = batches.added_by(connection, collection, batch)
-            examples.remove(connection, collection, added)
-            refs_removed = batches.remove_refs(connection, collection, batch)
-            changed = [*added, *(before.example_id for before in replaced)]
-            if not (changed or refs_removed):
-                return Deletion(deleted=0, revision=collection.revision)
-            revision = collections.log_change(connection, collection, changed)
-        self._parts.database.scrub()
-        return Deletion(deleted=len(added), revision=revision)
+            if batches.hand_over_shared(connection, collection, batch) or replaced:
+                restored = [before.example_id for before in replaced]
+                collections.log_change(connection, collection, restored)
+        deleted = 0
+        while True:
+            with self._parts.writing(name) as (connection, collection):
+                ids = examples.first_few(connection, collection.id, batch)
+                if not ids:
+                    return Deletion(deleted=deleted, revision=collection.revision)
+                examples.remove(connection, collection.id, ids)
+                collections.log_change(connection, collection, ids)
+            self._parts.database.scrub()
+            deleted += len(ids)

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from saltag.errors import PipelineConflict
 from saltag.pipelines.base import Pipeline
 from saltag.schemas import CollectionInfo, CollectionList, CollectionSettings
+from saltag.service.deleting import purge
 from saltag.service.parts import Parts
 from saltag.service.recipes import pipeline_named
 from saltag.service.recompute import Recomputer
@@ -48,11 +49,11 @@ class Collections:
     def delete(self, name: str) -> None:
         with self._parts.database.write() as connection:
             collection = collections.get(connection, name, lock=True)
-            collections.remove(connection, collection)
+            collections.retire(connection, collection)
             # Or they would open whichever collection takes this name next.
             keys.remove_tied_to(connection, name)
         self._parts.indexes.forget(collection)
-        self._parts.database.scrub()
+        purge(self._parts.database, collection.id)
 
     async def _prepare(self, wanted: CollectionSettings) -> Pipeline:
         if wanted.pipeline is None:

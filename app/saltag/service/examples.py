@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from saltag.labels import clean_label
+from saltag.repeats import agree
 from saltag.schemas import Deletion, ExampleFilter, ExampleInfo, ExamplePage, ImageSize, Relabelling
 from saltag.service.parts import Parts
 from saltag.service.teaching import Teaching
@@ -82,7 +83,7 @@ class Examples:
     def delete(self, name: str, example_id: str) -> None:
         with self._parts.writing(name) as (connection, collection):
             examples.get(connection, collection, example_id)
-            examples.remove(connection, collection, [example_id])
+            examples.remove(connection, collection.id, [example_id])
             collections.log_change(connection, collection, [example_id])
         self._parts.database.scrub()
 
@@ -92,7 +93,7 @@ class Examples:
             unnamed = examples.remove_ref(connection, collection, ref)
             if unnamed is None:
                 return Deletion(deleted=0, revision=collection.revision)
-            examples.remove(connection, collection, unnamed)
+            examples.remove(connection, collection.id, unnamed)
             revision = collections.log_change(connection, collection, unnamed)
         self._parts.database.scrub()
         return Deletion(deleted=len(unnamed), revision=revision)
@@ -121,7 +122,7 @@ class Examples:
                 elif _carry_out(amendment, connection, collection, example, batch):
                     changed.append(example.id)
             if deleted:
-                examples.remove(connection, collection, deleted)
+                examples.remove(connection, collection.id, deleted)
             if changed or deleted:
                 collections.log_change(connection, collection, [*changed, *deleted])
         if deleted:
@@ -140,7 +141,7 @@ def _carry_out(
     examples.drop_refs(connection, example.pk, list(old_refs - new_refs))
     examples.add_refs(connection, example.pk, list(new_refs - old_refs), batch)
     teaching = amendment.teaching
-    if teaching is None or teaching.agrees_with(example):
+    if teaching is None or agree(teaching, example):
         return old_refs != new_refs
     # Undoing the batch removes the examples that it added, so those have no labels to restore.
     teaching.overwrite(

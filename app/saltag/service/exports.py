@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from saltag.datasets.export import ExportedExample, write_export
 from saltag.datasets.model import CollectionHeader, DeclaredLabel
+from saltag.errors import CollectionNotFound
 from saltag.schemas import CollectionSettings
 from saltag.service.parts import Parts
 from saltag.storage import collections, examples, labels
@@ -54,5 +55,6 @@ class Exports:
     def _page(self, collection: Collection, after: int) -> list[examples.Example]:
         with self._parts.database.read() as connection:
             # If it was deleted meanwhile, break off, so that half an export never looks whole.
-            collections.get(connection, collection.name)
+            if collections.get(connection, collection.name).id != collection.id:
+                raise CollectionNotFound(f"{collection.name!r} was deleted during its export.")
             return examples.page(connection, collection, limit=_PAGE_SIZE, after=after)

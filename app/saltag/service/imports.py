@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import IO
 
 from saltag.datasets.importing import (
+    Copies,
     checked_refs,
     open_source,
     settings_of,
@@ -71,11 +72,18 @@ class Imports:
         on_progress: Callable[[ImportProgress], None],
     ) -> None:
         done, total = 0, len(dataset.entries)
+        copies, in_order = Copies(), asyncio.Lock()
+
+        def read(entry: Entry) -> bytes:
+            data = entry.read()
+            copies.identify(entry, data)
+            return data
 
         async def learn_one(entry: Entry) -> None:
             nonlocal done
             try:
-                data = await asyncio.to_thread(entry.read)
+                async with in_order:
+                    data = await asyncio.to_thread(read, entry)
                 teaching = Teaching(entry.state, entry.labels)
                 new = NewExample(data, teaching, checked_refs(entry), report.batch, options.replace)
                 report.count(entry.file, (await self._adding.add(name, new, ticket)).outcome)

@@ -6,20 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
-import structlog
-
 from saltag.errors import CollectionNotFound, Recomputing
 from saltag.service.live_index import LiveIndex, Superseded
 from saltag.service.metrics import Metrics
 from saltag.service.recipes import pipeline_of
+from saltag.service.tasks import logging_failure
 from saltag.service.words import WordVectors
 from saltag.storage import collections, examples, vectors
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
 
-log = structlog.get_logger()
-
 _TICK_SECONDS = 0.1
+_SWEEP_SECONDS = 60.0
 _MIN_QUIET_SECONDS = 0.3
 # A collection that is never quiet is refitted anyway, after this many quiet periods.
 _MAX_POSTPONEMENT = 30
@@ -88,7 +86,8 @@ class Indexes:
 
     async def keep_up(self) -> None:
         """Runs as long as the service does."""
-        async with asyncio.TaskGroup() as refits:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._drop_superseded())
             while True:
                 await asyncio.sleep(_TICK_SECONDS)
                 self._evict_idle()
@@ -96,7 +95,7 @@ class Indexes:
                     if collection_id not in self._refitting and self._is_due(pending):
                         self._refitting.add(collection_id)
                         del self._pending[collection_id]
-                        refits.create_task(self._refit(pending.collection))
+                        tasks.create_task(self._refit(pending.collection))
 
     def _note_replica_write(self, collection: Collection) -> None:
         """Unlike a write of our own, noticing one must not put off a refit that is on its way."""
@@ -114,22 +113,31 @@ class Indexes:
         )
 
     async def _refit(self, collection: Collection) -> None:
-        try:
-            with suppress(CollectionNotFound, Recomputing):
-                _, index = await self.open(collection.name)
-                await index.refit()
-                if not index.memory.settled:
-                    self.note_write(collection)
-        except Exception:
-            log.exception("a refit failed", collection=collection.name)
-        finally:
-            self._refitting.discard(collection.id)
+        with logging_failure("refitting"), suppress(CollectionNotFound, Recomputing):
+            _, index = await self.open(collection.name)
+            await index.refit()
+            if not index.memory.settled:
+                self.note_write(collection)
+        self._refitting.discard(collection.id)
+
+    async def _drop_superseded(self) -> None:
+        """Another replica may have deleted a collection, or changed its pipeline."""
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            with logging_failure("dropping old indexes"):
+                loaded = set(self._loaded)
+                for key in loaded - await asyncio.to_thread(self._current_keys):
+                    self._loaded.pop(key, None)
+
+    def _current_keys(self) -> set[tuple[UUID, str]]:
+        with self._database.read() as connection:
+            return {(c.id, c.recipe) for c in collections.list_all(connection)}
 
     def _evict_idle(self) -> None:
         excess = self._bytes_held() - self._memory_budget
         if excess <= 0:
             return
-        for key, index in sorted(self._loaded.items(), key=lambda item: item[1].used_at):
+        for key, index in sorted(self._loaded.copy().items(), key=lambda item: item[1].used_at):
             is_idle = time.monotonic() - index.used_at > _IDLE_SECONDS and not index.is_busy
             if excess > 0 and is_idle:
                 excess -= index.memory.nbytes

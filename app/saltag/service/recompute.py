@@ -18,7 +18,7 @@ from saltag.pipelines.registry import PIPELINES
 from saltag.schemas import Recomputation
 from saltag.service.parts import Parts
 from saltag.service.recipes import pack, recompute_target
-from saltag.service.tasks import for_each
+from saltag.service.tasks import for_each, logging_failure
 from saltag.service.workers import jobs
 from saltag.service.workers.pool import Ticket
 from saltag.storage import collections, examples, vectors
@@ -68,7 +68,7 @@ class Recomputer:
         while True:
             self._asked.clear()
             advanced = False
-            with suppress(Problem):
+            with logging_failure("looking for work to recompute"):
                 for collection in await asyncio.to_thread(self._unfinished):
                     advanced |= await self._take_turn(collection)
             if not advanced:
@@ -126,7 +126,7 @@ class Recomputer:
                 ticket, jobs.describe, target.name, data, stored=True
             )
         except Problem as problem:
-            if not problem.blames_picture:
+            if problem.status >= 500:
                 raise
             raise Problem(f"Example {example_id} fails; delete it to go on. {problem}") from problem
         packed = pack(picture.vector, target.stored_as)

@@ -13,9 +13,11 @@ from threadpoolctl import threadpool_limits
 from saltag.errors import WorkerFailed
 from saltag.pipelines.base import Pipeline
 from saltag.service.adding import Adding
+from saltag.service.admin_key import AdminKey, find_or_make_admin_key
 from saltag.service.answers import Answers
 from saltag.service.batches import Batches
 from saltag.service.collections import Collections
+from saltag.service.deleting import finish_interrupted_deletions
 from saltag.service.examples import Examples
 from saltag.service.exports import Exports
 from saltag.service.imports import Imports
@@ -30,7 +32,7 @@ from saltag.service.quality.evaluations import Evaluations
 from saltag.service.quality.reviews import Reviews
 from saltag.service.recipes import pipeline_named
 from saltag.service.recompute import Recomputer
-from saltag.service.tasks import background
+from saltag.service.tasks import background, logging_failure
 from saltag.service.words import WordVectors
 from saltag.service.workers import jobs
 from saltag.service.workers.pool import WorkerPool
@@ -41,22 +43,23 @@ from saltag.storage.migrate import migrate
 
 log = structlog.get_logger()
 
-# Threads that mostly wait: on the database, or (one for each) on a worker's pipe.
+# Threads that mostly wait for the database.
 _WAITING_THREADS = 32
 
 
 class Service:
     """Every use case. The API and its integrations call nothing else."""
 
-    def __init__(self, parts: Parts, recomputer: Recomputer, admin_key: str) -> None:
+    def __init__(self, parts: Parts, recomputer: Recomputer, admin_key: AdminKey) -> None:
         self._parts = parts
         self.settings = parts.settings
         self.metrics = parts.metrics
         self.pool = parts.pool
-        self.keys = Keys(parts.database, admin_key)
+        self.admin_key = admin_key
+        self.keys = Keys(parts.database, admin_key.value)
         self.collections = Collections(parts, recomputer)
         self.adding = Adding(parts)
-        self.answers = Answers(parts, self.adding)
+        self.answers = Answers(parts)
         self.examples = Examples(parts)
         self.labels = Labels(parts)
         self.batches = Batches(parts)
@@ -75,14 +78,12 @@ class Service:
 
 
 @asynccontextmanager
-async def run_service(settings: Settings, admin_key: str) -> AsyncIterator[Service]:
+async def run_service(settings: Settings) -> AsyncIterator[Service]:
     """Entered once the database is migrated and the workers are ready."""
     pipeline = pipeline_named(settings.default_pipeline)
     metrics = Metrics()
     pool = _make_pool(settings, pipeline, metrics)
-    asyncio.get_running_loop().set_default_executor(
-        ThreadPoolExecutor(_WAITING_THREADS + pool.size)
-    )
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_WAITING_THREADS))
     # The cores belong to the workers; votes and refits here take one thread each.
     threadpool_limits(1)
 
@@ -91,8 +92,17 @@ async def run_service(settings: Settings, admin_key: str) -> AsyncIterator[Servi
         parts = _make_parts(settings, pipeline, database, pool, metrics)
         await parts.models.ensure(pipeline.models)
         recomputer = Recomputer(parts)
-        async with pool.running(), background(parts.indexes.keep_up(), recomputer.keep_up()):
-            yield Service(parts, recomputer, admin_key)
+        async with (
+            pool.running(),
+            background(parts.indexes.keep_up(), recomputer.keep_up(), _tidy_up(database)),
+        ):
+            # Made last: a new key is shown only once, so a start that fails must not use that up.
+            yield Service(parts, recomputer, find_or_make_admin_key(settings))
+
+
+async def _tidy_up(database: Database) -> None:
+    with logging_failure("finishing deletions"):
+        await asyncio.to_thread(finish_interrupted_deletions, database)
 
 
 def _make_pool(settings: Settings, pipeline: Pipeline, metrics: Metrics) -> WorkerPool:

@@ -1,11 +1,17 @@
-"""Two shapes of concurrent work that the use cases share."""
+"""The shapes of concurrent work that the use cases share."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any, TypeVar
 
+import structlog
+
+from saltag.errors import DatabaseUnavailable
+
 T = TypeVar("T")
+
+log = structlog.get_logger()
 
 
 @asynccontextmanager
@@ -21,6 +27,17 @@ async def background(*work: Coroutine[Any, Any, None]) -> AsyncIterator[list[asy
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+@contextmanager
+def logging_failure(doing: str) -> Iterator[None]:
+    """For one round of work that has no caller to tell, and must go on afterwards."""
+    try:
+        yield
+    except DatabaseUnavailable:
+        log.warning("the database is away", doing=doing)
+    except Exception:
+        log.exception("background work failed", doing=doing)
 
 
 async def for_each(

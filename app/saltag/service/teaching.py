@@ -7,7 +7,7 @@ from typing import Self
 from sqlalchemy import Connection
 
 from saltag.errors import InvalidLabel
-from saltag.labels import clean_labels, same_labels
+from saltag.labels import clean_labels
 from saltag.schemas import Relabelling
 from saltag.schemas.base import ExampleState
 from saltag.storage import batches, examples, labels
@@ -36,9 +36,6 @@ class Teaching:
             return cls("labelled", clean_labels(said.labels, max_label_length))
         return cls("negative" if said.negative else "review", [])
 
-    def agrees_with(self, example: examples.Example) -> bool:
-        return self.state == example.state and same_labels(self.labels, example.labels)
-
     def overwrite(
         self,
         connection: Connection,
@@ -53,5 +50,5 @@ class Teaching:
         labels.detach_all(connection, example.pk)
         stored = labels.attach(connection, collection, example.pk, self.labels)
         if example.labels:
-            labels.prune(connection, collection, example.labels)
+            labels.prune(connection, collection.id, example.labels)
         return stored

@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, exists, func, insert, select
+from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from saltag.schemas.base import ExampleState
-from saltag.storage.collections import Collection
+from saltag.storage.collections import Collection, owns
 from saltag.storage.examples import Example
 from saltag.storage.tables import examples, refs, replaced
 
@@ -23,18 +23,11 @@ class Tally(NamedTuple):
     started_at: datetime
 
 
-def added_by(connection: Connection, collection: Collection, batch: str) -> list[str]:
-    query = select(examples.c.id).where(
-        examples.c.collection_id == collection.id, examples.c.batch == batch
-    )
-    return list(connection.scalars(query))
-
-
 def replaced_by(connection: Connection, collection: Collection, batch: str) -> list[Replaced]:
     rows = connection.execute(
         select(examples.c.id, replaced.c.state, replaced.c.labels)
         .join(replaced)
-        .where(examples.c.collection_id == collection.id, replaced.c.batch == batch)
+        .where(replaced.c.batch == batch, owns(collection, replaced.c.example_pk))
     )
     return [Replaced(*row) for row in rows]
 
@@ -67,17 +60,35 @@ def rename_remembered(
             renamed = (new if name == old else name for name in names)
             kept = [name for name in dict.fromkeys(renamed) if name]
             connection.execute(
-                replaced.update()
+                update(replaced)
                 .where(replaced.c.example_pk == pk)
                 .values(labels=kept, state="labelled" if kept else "review")
             )
 
 
-def remove_refs(connection: Connection, collection: Collection, batch: str) -> int:
-    in_collection = exists().where(
-        examples.c.pk == refs.c.example_pk, examples.c.collection_id == collection.id
+def hand_over_shared(connection: Connection, collection: Collection, batch: str) -> bool:
+    """Take off the batch's refs, and give away its examples that were since claimed by others.
+
+    Returns whether anything changed.
+    """
+    added = (examples.c.collection_id == collection.id, examples.c.batch == batch)
+    relabelled = select(examples.c.pk, replaced.c.batch).join(replaced).where(*added)
+    changed = 0
+    for pk, heir in connection.execute(relabelled.where(replaced.c.batch != batch)).all():
+        own_refs = update(refs).where(refs.c.example_pk == pk, refs.c.batch == batch)
+        connection.execute(own_refs.values(batch=heir))
+        connection.execute(update(examples).where(examples.c.pk == pk).values(batch=heir))
+        connection.execute(delete(replaced).where(replaced.c.example_pk == pk))
+        changed += 1
+
+    its_refs = refs.c.batch == batch, owns(collection, refs.c.example_pk)
+    changed += connection.execute(delete(refs).where(*its_refs)).rowcount
+    still_named = refs.c.example_pk == examples.c.pk
+    namer = select(func.max(refs.c.batch)).where(still_named).scalar_subquery()
+    connection.execute(
+        update(examples).where(*added, exists().where(still_named)).values(batch=namer)
     )
-    return connection.execute(delete(refs).where(refs.c.batch == batch, in_collection)).rowcount
+    return changed > 0
 
 
 def tally_added(connection: Connection, collection: Collection) -> list[Tally]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID, uuid4
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from saltag.errors import CollectionNotFound
 from saltag.storage.sql import insert_if_absent
-from saltag.storage.tables import changes, collections
+from saltag.storage.tables import changes, collections, examples
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Collection:
 
 # Statements that run for every picture are built once.
 _BY_NAME = select(collections).where(collections.c.name == bindparam("name"))
+_NAMED = select(collections).where(collections.c.name.is_not(None))
 _BY_NAME_LOCKED = _BY_NAME.with_for_update(key_share=True)
 _UPDATE = update(collections).where(collections.c.id == bindparam("target"))
 _LOG = insert(changes)
@@ -48,13 +49,13 @@ def get(connection: Connection, name: str, *, lock: bool = False) -> Collection:
 
 
 def list_all(connection: Connection) -> list[Collection]:
-    rows = connection.execute(select(collections).order_by(collections.c.name))
+    rows = connection.execute(_NAMED.order_by(collections.c.name))
     return [Collection(**row._mapping) for row in rows]
 
 
 def unfinished(connection: Connection, current_recipes: Sequence[str]) -> list[Collection]:
     """Those that are changing pipeline, or whose recipe is not one of these."""
-    query = select(collections).where(
+    query = _NAMED.where(
         collections.c.next_pipeline.is_not(None) | collections.c.recipe.not_in(current_recipes)
     )
     return [Collection(**row._mapping) for row in connection.execute(query)]
@@ -87,8 +88,26 @@ def save(connection: Connection, collection: Collection) -> Collection:
     return saved
 
 
-def remove(connection: Connection, collection: Collection) -> None:
-    connection.execute(delete(collections).where(collections.c.id == collection.id))
+def retire(connection: Connection, collection: Collection) -> None:
+    """Take its name away, after which no caller can reach it."""
+    connection.execute(_UPDATE, {"target": collection.id, "name": None})
+
+
+def retired(connection: Connection) -> list[UUID]:
+    return list(connection.scalars(select(collections.c.id).where(collections.c.name.is_(None))))
+
+
+def remove(connection: Connection, collection_id: UUID) -> None:
+    connection.execute(delete(collections).where(collections.c.id == collection_id))
+
+
+def owns(collection: Collection, example_pk: ColumnElement[int]) -> ColumnElement[bool]:
+    """For a query that another index should drive: given a join, SQLite walks the collection."""
+    owner = examples.alias()
+    return (
+        select(owner.c.collection_id).where(owner.c.pk == example_pk).scalar_subquery()
+        == collection.id
+    )
 
 
 def log_change(

@@ -4,7 +4,8 @@ import sqlite3
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
@@ -12,7 +13,9 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func,
 from saltag.errors import DatabaseUnavailable, SetupError, StorageFull
 from saltag.settings import Settings
 
-_POOL_SIZE = 16
+_POOL_SIZE = 8
+_SCRUB_WAIT_SECONDS = 0.5
+_SCRUB_RETRY_SECONDS = 3.0
 _POSTGRES_DISK_FULL = "53100"
 _POSTGRES_SCHEMA_LOCK = 0x5A17A6
 
@@ -63,15 +66,21 @@ class Sqlite(Database):
             # The driver's own transactions start too late, so we begin them ourselves.
             connect_args={"isolation_level": None, "timeout": 60},
             pool_size=_POOL_SIZE,
+            max_overflow=-1,
             hide_parameters=True,
         )
         event.listen(engine, "connect", self._configure)
         super().__init__(engine)
         # Writers queue here, because SQLite's own waiting is a poll with growing sleeps.
         self._writer = threading.Lock()
+        self._path = path
+        self._scrub_retry: threading.Timer | None = None
 
     @staticmethod
     def _configure(connection: sqlite3.Connection, _record: object) -> None:
+        # Gives deleted examples' space back to the disk. Only an empty file can take it on.
+        if connection.execute("PRAGMA page_count").fetchone() == (0,):
+            connection.execute("PRAGMA auto_vacuum = FULL")
         connection.executescript(
             """
             PRAGMA journal_mode = WAL;
@@ -86,8 +95,27 @@ class Sqlite(Database):
 
     def scrub(self) -> None:
         # secure_delete zeroes the pages, but the write-ahead log still holds their old copies.
-        with _as_problems(), self._writer, self._engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        with self._writer:
+            if self._scrub_retry or self._empty_log():
+                return
+            # A long reader, such as a backup, is in the way. Writers must not wait for it.
+            self._scrub_retry = threading.Timer(_SCRUB_RETRY_SECONDS, self._scrub_again)
+            self._scrub_retry.daemon = True
+            self._scrub_retry.start()
+
+    def _scrub_again(self) -> None:
+        with self._writer:
+            self._scrub_retry = None
+        self.scrub()
+
+    def _empty_log(self) -> bool:
+        with (
+            suppress(sqlite3.OperationalError),
+            closing(sqlite3.connect(self._path, timeout=_SCRUB_WAIT_SECONDS)) as connection,
+        ):
+            is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            return not is_busy
+        return False
 
     @contextmanager
     def _reading(self) -> Iterator[Connection]:
@@ -105,15 +133,21 @@ class Sqlite(Database):
 class Postgres(Database):
     def __init__(self, url: URL) -> None:
         defaults = {"connect_timeout": "5", "client_encoding": "utf8"}
-        engine = create_engine(
+        connect = partial(
+            create_engine,
             url.set(drivername="postgresql+psycopg", query={**defaults, **url.query}),
             pool_size=_POOL_SIZE,
             max_overflow=0,
             pool_pre_ping=True,
             hide_parameters=True,
         )
-        super().__init__(engine)
-        self._snapshots = engine.execution_options(isolation_level="REPEATABLE READ")
+        super().__init__(connect())
+        # A pool of their own, so that writers who wait for a lock cannot starve the answers.
+        self._snapshots = connect(isolation_level="REPEATABLE READ")
+
+    def close(self) -> None:
+        super().close()
+        self._snapshots.dispose()
 
     def lock_schema(self, connection: Connection) -> None:
         connection.execute(select(func.pg_advisory_xact_lock(_POSTGRES_SCHEMA_LOCK)))

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
     Row,
+    Select,
     bindparam,
     delete,
     func,
@@ -21,8 +23,8 @@ from sqlalchemy import (
 from saltag.errors import ExampleNotFound
 from saltag.schemas.base import ExampleState
 from saltag.storage import labels as label_queries
-from saltag.storage.collections import Collection
-from saltag.storage.sql import chunks, insert_if_absent
+from saltag.storage.collections import Collection, owns
+from saltag.storage.sql import CHUNK_SIZE, chunks, insert_if_absent
 from saltag.storage.tables import example_labels, examples, originals, refs
 
 
@@ -39,6 +41,8 @@ class Example:
     labels: list[str]
     refs: list[str]
 
+
+_BYTES_DELETED_AT_ONCE = 8 * 1024**2
 
 _COLUMNS = [column for column in examples.c if column.name != "collection_id"]
 _IN_COLLECTION = examples.c.collection_id == bindparam("collection_id")
@@ -86,17 +90,27 @@ def page(
     batch: str | None = None,
 ) -> list[Example]:
     """Oldest first, starting past the example whose `pk` is `after`."""
-    query = select(*_COLUMNS).where(examples.c.collection_id == collection.id)
+    query, order = select(*_COLUMNS), examples.c.pk
+    if label_pk is not None:
+        query = query.join(example_labels).where(example_labels.c.label_pk == label_pk)
+        order = example_labels.c.example_pk
+    if ref is not None:
+        query = query.where(examples.c.pk.in_(_holders(collection, [ref])))
+    # Either of those implies the collection, and has the better index.
+    if label_pk is None and ref is None:
+        query = query.where(examples.c.collection_id == collection.id)
     if state is not None:
         query = query.where(examples.c.state == state)
     if batch is not None:
         query = query.where(examples.c.batch == batch)
-    if label_pk is not None:
-        query = query.join(example_labels).where(example_labels.c.label_pk == label_pk)
-    if ref is not None:
-        query = query.where(examples.c.pk.in_(select(refs.c.example_pk).where(refs.c.ref == ref)))
-    query = query.where(examples.c.pk > after).order_by(examples.c.pk).limit(limit)
+    query = query.where(order > after).order_by(order).limit(limit)
     return _complete(connection, connection.execute(query).all())
+
+
+def _holders(collection: Collection, names: Sequence[str]) -> Select[int]:
+    return select(refs.c.example_pk).where(
+        refs.c.ref.in_(names), owns(collection, refs.c.example_pk)
+    )
 
 
 def _complete(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Example]:
@@ -126,10 +140,8 @@ def refs_by_id(
 def ids_by_refs(connection: Connection, collection: Collection, names: Sequence[str]) -> set[str]:
     found: set[str] = set()
     for chunk in chunks(names):
-        # Filtered here, or SQLite walks the whole collection instead of the index of refs.
-        query = select(examples.c.id, examples.c.collection_id).join(refs)
-        rows = connection.execute(query.where(refs.c.ref.in_(chunk)))
-        found.update(row.id for row in rows if row.collection_id == collection.id)
+        holders = examples.c.pk.in_(_holders(collection, chunk))
+        found.update(connection.scalars(select(examples.c.id).where(holders)))
     return found
 
 
@@ -144,7 +156,7 @@ def count_by_state(connection: Connection, collection: Collection) -> Counter[Ex
         .where(examples.c.collection_id == collection.id)
         .group_by(examples.c.state)
     )
-    return Counter(dict(rows.tuples().all()))
+    return Counter(dict(rows.all()))
 
 
 def count_waiting(connection: Connection, collection: Collection) -> int:
@@ -188,13 +200,32 @@ def set_state(connection: Connection, pks: Sequence[int], state: ExampleState) -
         connection.execute(update(examples).where(examples.c.pk.in_(chunk)).values(state=state))
 
 
-def remove(connection: Connection, collection: Collection, ids: Sequence[str]) -> None:
+def first_few(connection: Connection, collection_id: UUID, batch: str | None = None) -> list[str]:
+    """The ids of as many examples as one short transaction should delete."""
+    query = (
+        select(examples.c.id, func.length(originals.c.data))
+        .outerjoin(originals)
+        .where(examples.c.collection_id == collection_id)
+        .limit(CHUNK_SIZE)
+    )
+    if batch is not None:
+        query = query.where(examples.c.batch == batch)
+    ids, total = [], 0
+    for example_id, size in connection.execute(query).all():
+        if total >= _BYTES_DELETED_AT_ONCE:
+            break
+        ids.append(example_id)
+        total += size or 0
+    return ids
+
+
+def remove(connection: Connection, collection_id: UUID, ids: Sequence[str]) -> None:
     for chunk in chunks(ids):
         connection.execute(
             delete(examples).where(_IN_COLLECTION, _HAS_ID),
-            {"collection_id": collection.id, "ids": chunk},
+            {"collection_id": collection_id, "ids": chunk},
         )
-    label_queries.prune(connection, collection)
+    label_queries.prune(connection, collection_id)
 
 
 def original(connection: Connection, pk: int) -> bytes | None:
@@ -225,9 +256,7 @@ def drop_refs(connection: Connection, pk: int, names: Sequence[str]) -> None:
 def remove_ref(connection: Connection, collection: Collection, ref: str) -> list[str] | None:
     """Take `ref` off its examples. Returns those left with no ref, or None if none had it."""
     holders = connection.execute(
-        select(examples.c.pk, examples.c.id)
-        .join(refs)
-        .where(examples.c.collection_id == collection.id, refs.c.ref == ref)
+        select(examples.c.pk, examples.c.id).where(examples.c.pk.in_(_holders(collection, [ref])))
     ).all()
     if not holders:
         return None

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from uuid import UUID
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
 
@@ -102,10 +103,10 @@ def detach_all(connection: Connection, example_pk: int) -> None:
     connection.execute(delete(example_labels).where(example_labels.c.example_pk == example_pk))
 
 
-def prune(connection: Connection, collection: Collection, names: Sequence[str] = ()) -> None:
+def prune(connection: Connection, collection_id: UUID, names: Sequence[str] = ()) -> None:
     """Forget labels that are neither declared nor used: those named, or else all such."""
     unused = delete(labels).where(
-        labels.c.collection_id == collection.id,
+        labels.c.collection_id == collection_id,
         ~labels.c.declared,
         ~exists().where(example_labels.c.label_pk == labels.c.pk),
     )

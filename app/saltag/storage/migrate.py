@@ -5,8 +5,9 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from sqlalchemy.exc import DBAPIError
 
-from saltag.errors import SetupError
+from saltag.errors import DatabaseUnavailable, SetupError
 from saltag.storage.database import Database
 
 _IN_WHEEL = Path(__file__).with_name("migrations")
@@ -18,13 +19,20 @@ def migrate(database: Database) -> None:
     config = Config()
     scripts = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CHECKOUT
     config.set_main_option("script_location", str(scripts).replace("%", "%%"))
-    with database.write() as connection:
-        database.lock_schema(connection)
-        config.attributes["connection"] = connection
-        try:
+    try:
+        with database.write() as connection:
+            database.lock_schema(connection)
+            config.attributes["connection"] = connection
             command.upgrade(config, "head")
-        except CommandError as error:
-            raise SetupError(
-                f"This database belongs to a newer Saltag or to another program ({error}). "
-                "Upgrade Saltag, or give it a database of its own."
-            ) from error
+    except CommandError as error:
+        raise SetupError(
+            f"This database belongs to a newer Saltag or to another program ({error}). "
+            "Upgrade Saltag, or give it a database of its own."
+        ) from error
+    except (DatabaseUnavailable, DBAPIError) as error:
+        # Unlike a caller, the operator may see the driver's own words. They hold no password.
+        cause = error.__cause__ if isinstance(error, DatabaseUnavailable) else error
+        raise SetupError(
+            "The database cannot be opened. Check SALTAG_DATABASE_URL or SALTAG_DATA_DIR. "
+            f"{getattr(cause, 'orig', cause)}"
+        ) from error

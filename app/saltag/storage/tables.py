@@ -62,7 +62,8 @@ collections = Table(
     "collections",
     metadata,
     Column("id", Uuid, primary_key=True),
-    Column("name", Text, nullable=False, unique=True),
+    # Null once it is deleted, while its examples are being removed.
+    Column("name", Text, unique=True),
     Column("pipeline", Text, nullable=False),
     # Every example has a vector of this recipe, unless a newer release is recomputing them.
     Column("recipe", Text, nullable=False),

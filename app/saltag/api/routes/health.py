@@ -1,5 +1,7 @@
 """For load balancers and monitoring."""
 
+import asyncio
+
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -19,9 +21,10 @@ async def healthz() -> Health:
 
 
 @router.get("/readyz", openapi_extra={"security": []})
-def readyz(saltag: Saltag) -> Health:
+async def readyz(saltag: Saltag) -> Health:
     """The database answers and a worker is running."""
-    saltag.check_ready()
+    # Not on FastAPI's threads, which slow admin requests can fill.
+    await asyncio.to_thread(saltag.check_ready)
     return Health()
 
 

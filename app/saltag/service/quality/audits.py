@@ -8,9 +8,9 @@ from saltag.learning.holdout import Holdout
 from saltag.learning.memory import Memory
 from saltag.learning.method import Labels
 from saltag.schemas import AuditItem, AuditPage, Paging
-from saltag.service.answers import _scored
 from saltag.service.parts import Parts
 from saltag.service.quality.results import Results
+from saltag.service.scores import scored_labels
 from saltag.storage import collections, examples
 from saltag.storage.collections import Collection
 
@@ -113,6 +113,6 @@ def _item(suspect: Suspect, refs: list[str]) -> AuditItem:
         reason="duplicate" if suspect.duplicate_of else "disagreement",
         suspicion=suspect.suspicion,
         duplicate_of=suspect.duplicate_of,
-        candidates=_scored(suspect.candidates),
+        candidates=scored_labels(suspect.candidates),
         refs=refs,
     )

@@ -11,8 +11,8 @@ from saltag.learning.memory import Memory
 from saltag.learning.method import NEGATIVE, Labels
 from saltag.learning.types import Verdict
 from saltag.schemas import SkippedFile
-from saltag.service.answers import _tags_that_apply
 from saltag.service.quality.wording import counted, listed
+from saltag.service.scores import tags_that_apply
 
 MIN_SCENES = 10
 """Fewer held-out examples than this give no accuracy."""
@@ -48,7 +48,7 @@ def outcome_of(picture: str, labels: Labels, verdict: Verdict, weight: float = 1
         answer=answer,
         confidence=confidence,
         unknown=verdict.unknown_reason is not None,
-        tags=tuple(tag.label for tag in _tags_that_apply(verdict)),
+        tags=tuple(tag.label for tag in tags_that_apply(verdict)),
         look_alike=next(alike, None),
         weight=weight,
     )

@@ -9,11 +9,11 @@ from sqlalchemy import Connection
 from saltag.learning.review import review_order
 from saltag.learning.types import Vector
 from saltag.schemas import Paging, ReviewItem, ReviewPage
-from saltag.service.answers import _scored
 from saltag.service.live_index import LiveIndex
 from saltag.service.parts import Parts
 from saltag.service.quality.results import Results, Slot
 from saltag.service.recipes import unpack
+from saltag.service.scores import scored_labels
 from saltag.storage import collections, examples, vectors
 from saltag.storage.collections import Collection
 
@@ -122,6 +122,6 @@ def _item(waiter: _Waiter, refs: list[str], collection: Collection, index: LiveI
     return ReviewItem(
         id=waiter.id,
         suggested=None if verdict.unknown_reason else verdict.candidates[0].label,
-        candidates=_scored(verdict.candidates),
+        candidates=scored_labels(verdict.candidates),
         refs=refs,
     )

@@ -61,6 +61,9 @@ def analyse(
     with bench.stage("analyse"):
         analysis = PIPELINES[pipeline].analyse(picture.pixels, bench.networks)
     whole = _description(picture, analysis.vector, with_thumbnail)
+    if min(picture.pixels.shape[:2]) >= PIPELINES[pipeline].min_side * _DETAIL_FOR_OBJECTS:
+        # `describe` shrinks such a picture further, and a picture must have but one vector.
+        whole = describe(bench, pipeline, data, with_thumbnail=with_thumbnail)
     return whole, [_outline(region, vector, picture) for region, vector in analysis.objects]
 
 

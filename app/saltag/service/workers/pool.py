@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -78,6 +79,8 @@ class WorkerPool:
         self._queue: WorkQueue[_Order] = WorkQueue(size * queue_per_worker)
         self._arrival = asyncio.Event()
         self._workers: list[WorkerProcess] = []
+        # Their own, so that waiting for a thread never counts against a job's time.
+        self._pipe_threads = ThreadPoolExecutor(size)
         metrics.queue_depth.labels("live").set_function(lambda: len(self._queue.live))
         metrics.queue_depth.labels("bulk").set_function(lambda: len(self._queue.bulk))
 
@@ -92,6 +95,7 @@ class WorkerPool:
         finally:
             for worker in self._workers:
                 worker.kill()
+            self._pipe_threads.shutdown()
 
     def is_ready(self) -> bool:
         return any(worker.is_alive() for worker in self._workers)
@@ -153,9 +157,10 @@ class WorkerPool:
         order.settle(reply.value, reply.error)
 
     async def _call(self, worker: WorkerProcess, job: Job, seconds: float) -> Reply:
+        loop = asyncio.get_running_loop()
         try:
             async with asyncio.timeout(seconds):
-                return await asyncio.to_thread(worker.call, job)
+                return await loop.run_in_executor(self._pipe_threads, worker.call, job)
         except TimeoutError:
             cause = f"took more than {seconds:g} seconds (SALTAG_JOB_TIMEOUT)"
         except (EOFError, OSError):
