@@ -5,8 +5,9 @@ from tests.support.data import skip_or_fail
 from tests.support.photos import teach
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the session: while Playwright runs, no other test could start an event loop."""
     program = find_chromium()
     if program is None:
         skip_or_fail("needs a browser: `chromium` is not on the PATH")

@@ -45,6 +45,7 @@ def test_copied_code_repeats_what_was_done(tab, pets, language, run, tmp_path):
     tab.page.get_by_label("Another label").fill(LABEL)
     tab.button("Teach").click()
     expect(tab.heading(LABEL)).to_be_visible()
+    expect(tab.page.locator(".strip img")).to_have_count(5)
     pets.delete_ref(FILE)
 
     tab.button("Show as code").click()

@@ -102,10 +102,13 @@ def test_with_examples(tab, server, odd):
 
 
 def test_when_empty_or_failing(tab, server, collection):
-    tab.expect_failed_requests(404)
+    tab.expect_failed_requests(403, 404)
     tab.page.goto(server.url)
     check(tab, "Sign in")
+    tab.sign_in(server.client.create_key("query").key)
+    check(tab, "Which collection?")
     tab.sign_in(server.key)
+    expect(tab.heading("Collections")).to_be_visible()
     tab.visit(collection, "labels")
     check(tab, "No such collection")
 

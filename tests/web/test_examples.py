@@ -3,12 +3,17 @@ from playwright.sync_api import expect
 from tests.support.crowd import crowded_collection
 
 
+def browse(tab, pets):
+    tab.visit(pets, "examples")
+    expect(tab.page.locator(".grid img")).to_have_count(4)
+
+
 def captions(tab):
     return tab.page.locator(".grid .caption")
 
 
 def test_relabelling_and_deleting_one(tab, pets):
-    tab.visit(pets, "examples")
+    browse(tab, pets)
 
     captions(tab).first.click()
     tab.press_in_dialog("Another label")
@@ -29,7 +34,7 @@ def test_relabelling_and_deleting_one(tab, pets):
 
 
 def test_changing_several_within_a_label(tab, pets):
-    tab.visit(pets, "examples")
+    browse(tab, pets)
     boxes = tab.page.get_by_role("checkbox")
 
     boxes.nth(0).click()
@@ -60,6 +65,7 @@ def test_ten_thousand_examples_cost_only_what_is_in_view(tab, server):
     expect(tab.page.locator(f'li:has([value="{ids[-1]}"]) img')).to_be_in_viewport()
     assert tab.page.locator(".grid li").count() < 100
     assert len([url for url in tab.requests if url.endswith("/thumbnail")]) < 150
+    tab.page.close()
     collection.delete()
 
 

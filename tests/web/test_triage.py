@@ -33,6 +33,7 @@ def test_reviewing(tab, pets):
     press(tab, "n", until="3 left")
     tab.page.keyboard.type("lsnd kitten")
     press(tab, "Enter", until="2 left")
+    tab.expect_failed_requests(404)  # Its picture may still be on its way as it is deleted.
     tab.page.keyboard.press("d")
     tab.page.keyboard.press("Tab")
     press(tab, "Enter", until="1 left")

@@ -64,8 +64,8 @@ function verdict({ label, confidence, unknown, unknown_reason }) {
 }
 
 function tagList(tags) {
-  const chip = ({ label, confidence }) => h("li.chip", named(label), ` ${percent(confidence)}`);
-  return tags.length > 1 && h("ul.row", { "aria-label": "Tags" }, tags.map(chip));
+  const chip = ({ label, confidence }) => h("span.chip", named(label), ` ${percent(confidence)}`);
+  return tags.length > 1 && h("p.row", h("span.hint", "Tags that apply"), tags.map(chip));
 }
 
 function candidateList({ candidates }, actionFor) {
