@@ -63,6 +63,18 @@ LAYOUTS = {
         "test/train/1.png": LEFT_OUT,
     },
     "that label in a group": {"rail/train/1.png": "train", "road/car/1.png": "car"},
+    "that label with a folder inside": {
+        "car/1.png": "car",
+        "plane/1.png": "plane",
+        "train/1.png": "train",
+        "train/steam/1.png": "steam",
+    },
+    "a cover beside one label": {
+        "data/cover.png": SKIPPED,
+        "data/cats/1.png": "cats",
+        "data/cats/2.png": "cats",
+    },
+    "photos as one kind of picture": {"photos/1.png": "photos", "drawings/1.png": "drawings"},
     "labels with such words": {
         "blood test/1.png": "blood test",
         "steam train/1.png": "steam train",
@@ -79,6 +91,52 @@ def test_a_folder_and_its_zip_give_these_labels(tmp_path, expected):
     assert dict.fromkeys(files, LEFT_OUT) | found == expected
     assert any("not learned" in note for note in dataset.notes) == (LEFT_OUT in expected.values())
     assert read_dataset(files) == dataset
+
+
+@pytest.mark.parametrize("inner", [["images"], ["edited"], ["raw", "edited"]], ids="+".join)
+@pytest.mark.parametrize("outer", ["", "data/train/"])
+def test_folders_that_repeat_inside_others_need_a_level(outer, inner):
+    files = pictures(*(f"{outer}{pet}/{name}/1.png" for pet in ("cats", "dogs") for name in inner))
+    with pytest.raises(InvalidDataset, match=r"cats/(images|edited).*--label-level 2"):
+        read_dataset(files)
+    assert set(labels_of(read_dataset(files, label_level=2)).values()) == {"cats", "dogs"}
+    assert set(labels_of(read_dataset(files, label_level=1)).values()) == set(inner)
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [["set/Photos/1.png"], ["cats/images/1.png", "dogs/1.png"], ["images/1.png", "masks/1.png"]],
+)
+def test_a_word_for_pictures_is_no_label(paths):
+    with pytest.raises(InvalidDataset, match=r"(Photos|images).*--label-level"):
+        read_dataset(pictures(*paths))
+
+
+@pytest.mark.parametrize("folder", ["train/{}", "{}/train", "{}"])
+def test_a_yolo_layout_is_refused_by_name(folder):
+    files = pictures(folder.format("images") + "/1.png", "valid/images/2.png")
+    files[folder.format("labels") + "/1.txt"] = "0 0.5 0.5 0.2 0.2"
+    with pytest.raises(InvalidDataset, match=r"1\.txt.*YOLO.*labels\.csv"):
+        read_dataset(files)
+    assert set(labels_of(read_dataset(files, label="cat")).values()) == {"cat"}
+
+
+@pytest.mark.parametrize(("own", "inner"), [(1, 1), (2, 9), (9, 2)])
+def test_pictures_beside_a_single_folder_are_not_taken_for_strays(tmp_path, own, inner):
+    files = pictures(*(f"cats/{n}.png" for n in range(own)))
+    files |= pictures(*(f"cats/old/{n}.png" for n in range(inner)))
+    for source in (files, write_folder(tmp_path, files) / "cats"):
+        with pytest.raises(InvalidDataset, match=r"old.*--label\b.*--label-level 1"):
+            read_dataset(source)
+        assert set(labels_of(read_dataset(source, label_level=1)).values()) == {"cats", "old"}
+
+
+def test_the_summary_names_labels_that_may_be_meant_otherwise():
+    (nested,) = read_dataset(pictures("cats/1.png", "cats/old/1.png", "dogs/1.png")).notes
+    assert "cats/old" in nested
+    days = pictures(*(f"day {day}/{pet}/1.png" for day in "12" for pet in ("ant", "bee", "cat")))
+    (repeated,) = read_dataset(days).notes
+    assert "--label-level 2" in repeated
 
 
 def test_pointing_at_the_test_folder_learns_it(tmp_path):

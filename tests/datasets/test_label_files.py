@@ -27,7 +27,13 @@ SAVED_AS = {
     "bars in a cell": "file,label\n1.png,cat|café\n2.png,dog",
     "a printed list": "file,labels\n1.png,\"['cat', 'café']\"\n2.png,['dog']",
     "a column each": "file,label 1,label 2\n1.png,cat,café\n2.png,dog,",
-    "running on": "file,label\n1.png,cat,café\n2.png,dog",
+    "numbered tags": "file,tag 1,tag 2\n1.png,cat,café\n2.png,dog,",
+    "a label and a class": "file,class,category,label\n1.png,1,pet,cat;café\n2.png,2,pet,dog",
+    "ids": PLAIN.replace("file", "image_id").replace(".png", ""),
+    "bare ids": PLAIN.replace("file", "id").replace(".png", ""),
+    "ids beside names": "id,image,label\n2,1.png,cat;café\n1,2.png,dog",
+    "failed look-ups": "file,label 1,label 2\n1.png,cat,café\n2.png,dog,#N/A",
+    "only test rows": "file,label,split\n1.png,cat;café,test\n2.png,dog,test",
     "two joined": PLAIN + PLAIN,
     "windows paths": PLAIN.replace("1.png", "C:\\Users\\me\\1.png").replace("2.png", ".\\2.png"),
     "no endings": PLAIN.replace(".png", ""),
@@ -51,6 +57,9 @@ def test_however_it_is_saved_the_labels_are_the_same(table):
         (PLAIN.encode("cp1252"), r"not UTF-8 \(see line 3\)"),
         ("1.png,cat\n2.png,dog", "no header row"),
         ("", "no header row"),
+        ("file,label,\n1.png,cat,\n2.png,dog,ask Ann", "Line 3 .*'ask Ann'.*`label 2`"),
+        ("file,label\n1.png,cat,café", "Line 2 .*'café'.*`label 2`"),
+        ("file,Class,Category\n1.png,cat,pet", "'Class' and 'Category'.*`label`"),
         ('title\nfile,label\n1.png,"cat\n2.png,dog\n', "Line 3 .* quotation marks"),
     ],
 )
@@ -111,6 +120,22 @@ def test_a_test_split_is_left_out_with_its_rows():
         assert (labels_of(dataset), dataset.skipped) == ({"train/1.png": "cat"}, [])
 
 
+@pytest.mark.parametrize("heading", ["split", "Data set", "subset"])
+def test_rows_of_a_test_split_are_left_out(heading):
+    table = f"file,{heading},label\n1.png,train,cat\n2.png,Test,dog\n3.png,val,cat\n4.png,test,"
+    dataset = read_table(table, "1.png", "2.png", "3.png")
+    assert (labels_of(dataset), dataset.skipped) == ({"1.png": "cat", "3.png": "cat"}, [])
+    assert "test split was not learned (1 picture)" in dataset.notes[0]
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "Err:502", "NULL"])
+def test_a_cell_that_stands_for_no_value_is_no_label(cell):
+    dataset = read_table(f"file,label\n1.png,#cat\n2.png,{cell}")
+    assert (labels_of(dataset), list(reasons_of(dataset))) == ({"1.png": "#cat"}, ["2.png"])
+    assert f"{cell} in line 3" in dataset.notes[0]
+    assert labels_of(read_table(f"file,label\n1.png,{label_cell(cell)}")) == {"1.png": cell}
+
+
 def test_a_label_can_be_named_as_negatives():
     assert labels_of(read_table(PLAIN, negatives=("Dog",)))["2.png"] == "negative"
 
@@ -139,6 +164,7 @@ def test_a_table_of_too_many_files_is_refused():
         ("3,14", ["3", "14"]),
         ("'apples, red", ["apples, red"]),
         ("'s-Hertogenbosch", ["'s-Hertogenbosch"]),
+        ("salt &amp; pepper;R&D;art", ["salt &amp; pepper", "R&D", "art"]),
         ("traffic light", ["traffic light"]),
     ],
 )

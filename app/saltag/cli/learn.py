@@ -38,8 +38,9 @@ def learn(
         str | None, typer.Option(help="For a new collection: dinov2, siglip2, asaltag or lps.")
     ] = None,
     label_level: Annotated[
-        int, typer.Option(min=1, help="Which folder names the label: 1 is a picture's parent.")
-    ] = 1,
+        int | None,
+        typer.Option(min=1, help="Which folder names the label: 1 is a picture's parent."),
+    ] = None,
     negatives: Annotated[
         list[str] | None, typer.Option(help="A folder whose pictures are 'none of these'.")
     ] = None,

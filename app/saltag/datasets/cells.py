@@ -7,7 +7,10 @@ import re
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _REWRITTEN_NUMBER = re.compile(r"0\d+|\d{12,}|\d+\.\d*0|\d+e[+-]?\d+|\d+([-/:]\d+)+", re.I)
-_SEPARATOR = re.compile(r"[;|\r\n]")
+# Spreadsheets' errors, in any language, and what databases and data frames write for a gap.
+_NO_VALUE = re.compile(r"#([^\sa-z]/[^\sa-z]|NV|[^\sa-z]+[!?]|##+)|Err:\d+|N/?A|NaN|NULL|\\N")
+# The semicolon of an HTML entity, as in text copied from a web shop, separates nothing.
+_SEPARATOR = re.compile(r"(?<!&amp)(?<!&nbsp)(?<!&quot)(?<!&#39);|[|\r\n]")
 _COMMA_OUTSIDE_NUMBER = re.compile(r"(?<!\d),|,(?!\d)")
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*(?:,\s*)?)*\]")
@@ -24,6 +27,10 @@ def text_in(cell: str) -> str:
 
 def label_cell(label: str) -> str:
     return f"'{label}" if _needs_apostrophe(label) else label
+
+
+def stands_for_no_value(cell: str) -> bool:
+    return _NO_VALUE.fullmatch(cell.strip()) is not None
 
 
 def labels_in(cell: str) -> list[str]:
@@ -50,4 +57,4 @@ def _is_fragile(text: str) -> bool:
 
 def _needs_apostrophe(label: str) -> bool:
     bare = label.lstrip("'")
-    return _is_fragile(bare) or _pieces(bare) != [bare]
+    return _is_fragile(bare) or stands_for_no_value(bare) or _pieces(bare) != [bare]

@@ -51,6 +51,7 @@ class LabelFile:
         """The pictures left without a label, and the rows left without a picture."""
         self.note = f"Labels were read from {file.path}."
         self._file = file
+        self._test_names: set[str] = set()
         try:
             rows = self._labels_by_name(max_names=len(pictures) + max_stray_rows)
         except Problem as problem:
@@ -58,9 +59,19 @@ class LabelFile:
             raise kind(f"{file.path}: {problem.detail}") from problem
 
         found: dict[File, list[str]] = defaultdict(list)
+        tests = set()
         for name, picture in self._pair(rows, _PictureIndex(pictures, file.folder)):
             found[picture] += rows[name]
+            if name in self._test_names:
+                tests.add(picture)
+        if tests:
+            self.note += (
+                f" Its test split was not learned ({len(tests):,} picture{'s' * (len(tests) > 1)})."
+                " To learn it too, remove the column that names the splits."
+            )
         for picture in pictures:
+            if picture in tests:
+                continue
             if picture not in found:
                 require_decoded(picture.parts)
                 self.skipped.append(Skipped(picture.path, f"It has no row in {file.path}."))
@@ -72,15 +83,21 @@ class LabelFile:
     def _labels_by_name(self, max_names: int) -> dict[str, dict[str, None]]:
         """The inner dictionaries are sets that keep their order."""
         rows: dict[str, dict[str, None]] = defaultdict(dict)
-        first_shared_cell = None
+        first_shared_cell = first_void_cell = None
         for row in read_rows(self._file.read()):
             if row.file:
-                name = unicodedata.normalize("NFC", row.file).replace("\\", "/")
-                rows[posixpath.normpath(name)] |= dict.fromkeys(row.labels)
+                name = posixpath.normpath(unicodedata.normalize("NFC", row.file).replace("\\", "/"))
+                rows[name] |= dict.fromkeys(row.labels)
+                if row.is_test:
+                    self._test_names.add(name)
             else:
                 self.skipped.append(Skipped(self._file.path, f"Line {row.line} names no file."))
             if row.has_shared_cell:
                 first_shared_cell = first_shared_cell or row.line
+            if row.void_cell:
+                first_void_cell = (
+                    first_void_cell or f"{printable(row.void_cell)} in line {row.line}"
+                )
             if len(rows) + len(self.skipped) > max_names:
                 raise ArchiveTooLarge(
                     f"It names more than {max_names:,} files (SALTAG_MAX_ARCHIVE_ENTRIES)."
@@ -90,6 +107,14 @@ class LabelFile:
                 f" Cells such as that in line {first_shared_cell} were read as several labels; "
                 "to keep one whole, start it with an apostrophe."
             )
+        if first_void_cell:
+            self.note += (
+                f" Cells such as {first_void_cell} were read as empty; "
+                "to make one a label, start it with an apostrophe."
+            )
+        # As with folders, a test split is learned where it is all there is.
+        if len(self._test_names) == len(rows):
+            self._test_names.clear()
         return rows
 
     def _pair(self, names: Collection[str], index: "_PictureIndex") -> Iterator[tuple[str, File]]:
@@ -100,6 +125,8 @@ class LabelFile:
         for name, found in matches.items():
             if len(found) == 1 and (name in exact or claims[found[0]] == 1):
                 yield name, found[0]
+                continue
+            if name in self._test_names:
                 continue
             if len(found) > 1:
                 cause = f"It could be {found[0].path} or {found[1].path}; give its whole path."

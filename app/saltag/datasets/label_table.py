@@ -7,15 +7,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from string import digits
 
-from saltag.datasets.cells import labels_in, text_in
+from saltag.datasets.cells import labels_in, stands_for_no_value, text_in
+from saltag.datasets.splits import is_test_name
 from saltag.errors import InvalidDataset
 
 _DELIMITERS = ",;\t|"
 _MAX_LINES_ABOVE_HEADER = 100
 # The plain name comes first, so that it wins in a table with both `file` and `image`.
-_FILE_HEADINGS = ("files?", "(file|image)(name|path)s?|path", "image|picture|photo")
+_FILE_HEADINGS = (
+    "files?",
+    "(file|image|img)(name|path)s?|path",
+    "image|img|picture|photo",
+    "(file|image|img|picture|photo)id",
+    "id",
+)
 _LABEL_HEADINGS = (r"labels?\d*", r"tags?\d*|class(es|name)?|category|categories")
+_SPLIT_HEADINGS = ("(data(set)?)?split|(data|sub)?set|partition|usage",)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +34,9 @@ class Row:
     labels: list[str]
     has_shared_cell: bool
     """Whether one cell was read as several labels."""
+    void_cell: str | None
+    """A label cell that was read as empty, such as `#N/A`."""
+    is_test: bool
 
 
 @dataclass(frozen=True)
@@ -34,12 +46,27 @@ class _Header:
     headings: list[str]
     file_column: int
     label_columns: list[int]
+    split_columns: list[int]
 
-    def label_cells(self, cells: list[str]) -> list[str]:
-        """Labels may run on to the right where theirs is the last column with a heading."""
-        named = [cells[column] for column in self.label_columns if column < len(cells)]
-        is_last = self.label_columns[-1] == len(self.headings) - 1
-        return named + cells[len(self.headings) :] if is_last else named
+    def row(self, line: int, cells: list[str]) -> Row:
+        cells = [cell.strip() for cell in cells] + [""] * (len(self.headings) - len(cells))
+        unheaded = next(filter(None, cells[len(self.headings) :]), None)
+        # Right after the labels, it may as well be one more label as a note.
+        if unheaded and self.label_columns[-1] == len(self.headings) - 1:
+            raise InvalidDataset(
+                f"Line {line} has {unheaded[:40]!r} in a column with no heading. Head that column "
+                "`label 2` if it holds labels, or `notes` if it does not."
+            )
+        label_cells = [cells[column] for column in self.label_columns]
+        by_cell = [labels_in(cell) for cell in label_cells if not stands_for_no_value(cell)]
+        return Row(
+            line,
+            file=text_in(cells[self.file_column]),
+            labels=[label for in_cell in by_cell for label in in_cell],
+            has_shared_cell=any(len(in_cell) > 1 for in_cell in by_cell),
+            void_cell=next(filter(stands_for_no_value, label_cells), None),
+            is_test=any(is_test_name(cells[column]) for column in self.split_columns),
+        )
 
 
 def read_rows(data: bytes) -> Iterator[Row]:
@@ -49,11 +76,9 @@ def read_rows(data: bytes) -> Iterator[Row]:
     line = header.line + 1
     try:
         for cells in reader:
-            file = cells[header.file_column].strip() if header.file_column < len(cells) else ""
-            by_cell = [labels_in(cell) for cell in header.label_cells(cells)]
-            labels = [label for in_cell in by_cell for label in in_cell]
-            if (file or labels) and _headings(cells) != header.headings:
-                yield Row(line, text_in(file), labels, any(len(part) > 1 for part in by_cell))
+            row = header.row(line, cells)
+            if (row.file or row.labels) and _headings(cells) != header.headings:
+                yield row
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         raise InvalidDataset(
@@ -84,10 +109,21 @@ def _find_header(lines: Iterator[str]) -> _Header:
             headings = _headings(cells)
             files, labels = _columns(headings, _FILE_HEADINGS), _columns(headings, _LABEL_HEADINGS)
             if files and labels:
-                return _Header(number, delimiter, headings, files[0], labels)
+                _require_one_kind({headings[i].rstrip(digits): cells[i] for i in labels})
+                splits = _columns(headings, _SPLIT_HEADINGS)
+                return _Header(number, delimiter, headings, files[0], labels, splits)
     raise InvalidDataset(
         "There is no header row with the columns `file` and `label`. Add one above the data."
     )
+
+
+def _require_one_kind(headings_by_kind: dict[str, str]) -> None:
+    if len(headings_by_kind) > 1:
+        first, second, *_ = headings_by_kind.values()
+        raise InvalidDataset(
+            f"Both {first!r} and {second!r} could hold the labels. Head the right column `label` "
+            "or, to learn both, head them `label 1` and `label 2`."
+        )
 
 
 def _headings(cells: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from saltag.datasets import label_files
-from saltag.datasets.label_folders import labels_from_folders
+from saltag.datasets.label_folders import LabelFolders
 from saltag.datasets.listing import File, Listing, Parts, pictures_among, shown
 from saltag.datasets.model import Dataset, Entry, Layout, Limits, Skipped, State
 from saltag.datasets.splits import find_splits
@@ -32,7 +32,8 @@ class _Labeller:
             (file for file in listing.files if not label_files.is_label_file(file)), self._skipped
         )
         folders = {picture.folder for picture in self._pictures}
-        self._splits = find_splits(folders, layout.label_level)
+        self._label_level = layout.label_level or 1
+        self._splits = find_splits(folders, self._label_level)
         self._negatives = _Negatives(layout.negatives, listing.name)
         self._negative_folders = set(filter(self._negatives.include_folder, folders))
         self._left_out = {
@@ -85,11 +86,14 @@ class _Labeller:
         in_scope = {picture for pictures in scopes.values() for picture in pictures}
         by_folder = [p for p in self._pictures if p not in in_scope and self._needs_label(p)]
         if by_folder:
-            labels |= labels_from_folders(
-                by_folder, self._listing.name, self._splits, self._layout.label_level, without_label
-            )
-        if by_folder and not tables:
-            self._refuse_unread_table(len({names[0] for names in labels.values()}))
+            folders = LabelFolders(by_folder, self._listing.name, self._splits, self._label_level)
+            labels |= folders.labels
+            without_label += folders.skipped
+            if not tables:
+                self._refuse_yolo_labels()
+                self._refuse_unread_table(len({names[0] for names in labels.values()}))
+            if self._layout.label_level is None:
+                self._notes += folders.doubts()
 
         settled = {picture.path for picture in self._pictures if not self._needs_label(picture)}
         self._skipped += [skipped for skipped in without_label if skipped.file not in settled]
@@ -97,6 +101,15 @@ class _Labeller:
 
     def _needs_label(self, picture: File) -> bool:
         return picture.folder not in self._left_out and picture.folder not in self._negative_folders
+
+    def _refuse_yolo_labels(self) -> None:
+        text_names = {f"{picture.name.rpartition('.')[0]}.txt" for picture in self._pictures}
+        for file in self._listing.files:
+            if "labels" in file.folder and file.name in text_names:
+                raise InvalidDataset(
+                    f"{file.path} looks like a YOLO label file, which Saltag does not read. List "
+                    "the pictures' labels in a labels.csv, or give --label or --review."
+                )
 
     def _refuse_unread_table(self, label_count: int) -> None:
         """Beside `train.csv`, a folder `images` is hardly meant as everything's one label."""

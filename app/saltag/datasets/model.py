@@ -59,8 +59,11 @@ class Layout:
 
     label: str | None = None
     """Give every picture this label."""
-    label_level: int = 1
-    """Which folder names the label, counted up from the picture: 1 is its parent."""
+    label_level: int | None = None
+    """Which folder names the label, counted up from the picture: 1 is its parent.
+
+    None means the parent too, but refuses a layout that leaves this in doubt.
+    """
     negatives: tuple[str, ...] = ()
     """Folders, or labels in a label file, whose pictures show none of the labels."""
     unlabelled: bool = False

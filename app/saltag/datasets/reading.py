@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -28,7 +29,8 @@ def open_dataset(source: Path | IO[bytes], layout: Layout, limits: Limits) -> It
         listing = _list(source, layout, limits, stack)
         listing.files.sort(key=lambda file: file.parts)
         if header_file := find_export(listing):
-            if layout != Layout(name_encoding=layout.name_encoding):
+            plain = Layout(name_encoding=layout.name_encoding)
+            if layout not in (plain, replace(plain, label_level=1)):
                 raise InvalidDataset(
                     "An export brings its own labels. Leave out the label options."
                 )
@@ -63,7 +65,7 @@ def _check(layout: Layout, limits: Limits) -> None:
         clean_label(layout.label, limits.max_label_length)
         if layout.unlabelled:
             raise InvalidParameter("Give a label or leave the pictures unlabelled, not both.")
-    if layout.label_level < 1:
+    if layout.label_level is not None and layout.label_level < 1:
         raise InvalidParameter("The label level counts up from 1, the picture's parent folder.")
     if layout.name_encoding is not None and not _can_encode_paths(layout.name_encoding):
         raise InvalidParameter(

@@ -47,10 +47,11 @@ def find_splits(picture_folders: Collection[Parts], label_level: int) -> Splits:
     """A name alone does not make a split: `train` beside `car` and `plane` is a label.
 
     It is a split where it holds label folders, where a split lies beside it, or where nothing
-    but such names does.
+    but such names does. A `train` among labels that has pictures of its own stays a label.
     """
     children: dict[Parts, set[str]] = defaultdict(set)
     above_labels: set[Parts] = set()
+    label_folders = {folder[: max(0, len(folder) + 1 - label_level)] for folder in picture_folders}
     for folder in picture_folders:
         for step in _lineage(folder):
             children[step[:-1]].add(step[-1])
@@ -61,7 +62,9 @@ def find_splits(picture_folders: Collection[Parts], label_level: int) -> Splits:
     labels: set[str] = set()
     for parent, names in children.items():
         kinds = {(*parent, name): kind for name, kind in _kinds(names).items()}
-        if not above_labels.isdisjoint(kinds):
+        with_pictures = {(*parent, name) for name in names} & label_folders
+        is_label = list(kinds.values()) == ["train"] and kinds.keys() < with_pictures
+        if not above_labels.isdisjoint(kinds) and not is_label:
             splits |= kinds
         elif len(kinds) == len(names):
             unclear |= kinds
@@ -76,6 +79,10 @@ def find_splits(picture_folders: Collection[Parts], label_level: int) -> Splits:
 
 def is_split_name(name: str) -> bool:
     return bool(_kinds({name}))
+
+
+def is_test_name(name: str) -> bool:
+    return "test" in _kinds({name}).values()
 
 
 def _kinds(siblings: Collection[str]) -> dict[str, str]:

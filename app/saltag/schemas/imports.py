@@ -16,8 +16,8 @@ def new_batch_name() -> str:
 
 class ImportOptions(Input):
     label: str | None = Field(default=None, description="Give every picture this label.")
-    label_level: int = Field(
-        default=1, ge=1, le=100, description="Which folder names the label: 1 is the parent."
+    label_level: int | None = Field(
+        default=None, ge=1, le=100, description="Which folder names the label: 1 is the parent."
     )
     negatives: list[PlainText] = Field(default=[], description="Folders of negative examples.")
     review: bool = Field(default=False, description="Leave every picture waiting for a label.")
