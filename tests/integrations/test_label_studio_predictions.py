@@ -6,7 +6,7 @@ import pytest
 from saltag.errors import InvalidParameter
 from saltag.service.label_studio.controls import read_controls
 from tests.support.hosts import Reply
-from tests.support.label_studio import CHOICES, RECTANGLES, Project, chosen
+from tests.support.label_studio import CHOICES, RECTANGLES, UNUSABLE_ADDRESS, Project, chosen
 from tests.support.photos import photo, teach
 from tests.support.server import wait_for
 
@@ -41,6 +41,26 @@ def test_annotations_lead_to_predictions_in_order(project, listed, unlisted):
     assert predictions[2]["model_version"] != first["model_version"]
     assert 0.5 < first["score"] <= 1
     assert first["result"][0].items() >= {"from_name": "kind", "to_name": "picture"}.items()
+
+
+def test_pictures_that_cannot_be_read_cost_no_other_its_prediction(project):
+    teach(project.collection, "cat", "coffee")
+    pictures = [UNUSABLE_ADDRESS, photo("cat")[:600], "/data/upload/missing.jpg", photo("cat", 9)]
+    *failed, last = project.predict(*map(project.task, pictures))
+    assert [prediction["model_version"] for prediction in failed] == ["saltag-no-answer"] * 3
+    assert choices_in(last) == ["cat"]
+
+
+def test_controls_that_share_an_option_keep_their_answers_apart(project):
+    ask = '<Choices name="{}" toName="picture"><Choice value="Yes"/><Choice value="No"/></Choices>'
+    project.config = CHOICES.replace("</View>", f"{ask.format('alive')}{ask.format('hot')}</View>")
+    for subject, alive, hot in (("cat", "Yes", "No"), ("coffee", "No", "Yes")):
+        answers = chosen(subject), chosen(alive, control="alive"), chosen(hot, control="hot")
+        for number in range(3):
+            project.annotate(project.task(photo(subject, number)), *answers)
+    assert project.labels()[0] == ["alive: No", "coffee", "hot: Yes"]
+    assert choices_in(*project.predict(project.task(photo("cat", 9)))) == ["cat", "Yes", "No"]
+    assert choices_in(*project.predict(project.task(photo("coffee", 9)))) == ["coffee", "No", "Yes"]
 
 
 def test_only_configured_labels_are_offered_under_their_alias(project):

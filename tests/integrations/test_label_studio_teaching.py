@@ -8,7 +8,8 @@ from PIL import Image
 from saltag.errors import Overloaded
 from saltag.service.label_studio.webhooks import Backlog, Work
 from saltag.service.workers.crops import Rectangle, upright_box
-from tests.support.label_studio import RECTANGLES, Project, chosen, drawn
+from tests.support.hosts import Reply
+from tests.support.label_studio import RECTANGLES, UNUSABLE_ADDRESS, Project, chosen, drawn
 from tests.support.photos import encoded, photo
 from tests.support.server import wait_for
 
@@ -91,6 +92,57 @@ def test_an_example_that_was_added_again_or_corrected_stays(project, label, opti
     project.edit(task, annotation, chosen("coffee"))
     project.delete_task(task)
     assert project.labels() == [[label]]
+
+
+@pytest.mark.parametrize("reply", [Reply(status=503), Reply(b"<html>")], ids=["503", "no picture"])
+def test_a_lesson_stays_while_its_picture_cannot_be_had(studio, project, reply):
+    task = project.task(CAT)
+    annotation = project.annotate(task, chosen("cat"))
+    before = project.examples()
+    studio.serve(task["data"]["file"], reply)
+    project.edit(task, annotation, chosen("coffee"))
+    project.train()
+    assert project.examples() == before
+    studio.serve(task["data"]["file"], CAT)
+    project.train()
+    assert project.labels() == [["coffee"]]
+
+
+def test_training_goes_on_past_pictures_that_it_cannot_read(project):
+    project.sends_webhooks = False
+    for picture in (UNUSABLE_ADDRESS, b"broken", CAT[:600], "/data/upload/missing.jpg", CAT):
+        project.annotate(project.task(picture), chosen("cat"))
+    project.train()
+    assert project.labels() == [["cat"]]
+
+
+@pytest.mark.parametrize("new_name", ["pet/feline", "Rocket"], ids=["renamed", "merged"])
+def test_a_renamed_label_lasts_and_still_follows_its_annotations(project, new_name):
+    project.collection.add(photo("rocket"), "Rocket")
+    tasks = [project.task(photo("cat", number)) for number in range(3)]
+    annotations = [project.annotate(task, chosen("Cat")) for task in tasks]
+    later = project.annotate(tasks[2], chosen("coffee"))
+    project.examples()
+    project.collection.rename_label("cat", new_name)
+    project.train()
+    assert project.labels() == sorted([["Rocket"], [new_name], [new_name], ["coffee"]])
+
+    project.edit(tasks[0], annotations[0], chosen("tea"))
+    project.delete_annotation(tasks[1], annotations[1])
+    project.delete_annotation(tasks[2], later)
+    assert project.labels() == sorted([["Rocket"], ["tea"], [new_name]])
+
+
+def test_two_choices_of_one_annotation_can_be_merged(project):
+    project.collection.add(photo("rocket"), "pet")
+    task = project.task(CAT)
+    project.annotate(task, chosen("cat", "PET"))
+    later = project.annotate(task, chosen("coffee"))
+    project.annotate(project.task(photo("cat", 1)), chosen("cat"))
+    project.examples()
+    project.collection.rename_label("cat", "pet")
+    project.delete_annotation(task, later)
+    assert project.labels() == [["pet"]] * 3
 
 
 def test_predictions_accepted_in_bulk_teach(project):

@@ -11,12 +11,14 @@ CHOICES = """<View><Image name="picture" value="$file"/>
     <Choice value="cat"/><Choice value="coffee"/><Choice value="rocket"/>
   </Choices></View>"""
 RECTANGLES = CHOICES.replace("Choices", "RectangleLabels").replace("Choice", "Label")
+# Too long to ask Label Studio for, which the HTTP client finds out with an error of its own.
+UNUSABLE_ADDRESS = "s3://" + "x" * 70_000
 
 _numbers = itertools.count(1)
 
 
-def chosen(*labels):
-    return {"from_name": "kind", "type": "choices", "value": {"choices": list(labels)}}
+def chosen(*labels, control="kind"):
+    return {"from_name": control, "type": "choices", "value": {"choices": list(labels)}}
 
 
 def drawn(label, x, y, width, height):

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from saltag.labels import clean_label
 from saltag.pipelines.base import Pipeline
 from saltag.schemas import LabelInfo, LabelList
+from saltag.service.label_studio.renaming import rename_claims
 from saltag.service.parts import Parts
 from saltag.service.recipes import pipeline_of
 from saltag.storage import batches, collections, examples, labels
@@ -45,6 +46,7 @@ class Labels:
                     labels.declare(connection, other, old.description)
             renamed = _read_info(connection, collection, new_name)
             batches.rename_remembered(connection, collection, old.name, renamed.name)
+            rename_claims(connection, collection, old.name, renamed.name)
             collections.log_change(connection, collection, affected, declared_labels=True)
         return renamed
 

@@ -4,14 +4,14 @@ An annotation leaves three kinds of ref, of which the first two are for looking 
 
     label-studio:PROJECT/task/12
     label-studio:PROJECT/annotation/7
-    label-studio:PROJECT/task/12/annotation/7/SAVED_AT/LABEL
+    label-studio:PROJECT/task/12/annotation/7/SAVED_AT/DIGEST/LABEL
 """
 
 import re
 from collections.abc import Iterable, Set
 from typing import NamedTuple
 
-from saltag.labels import same_labels
+from saltag.labels import fold_label, same_labels
 from saltag.schemas import ExampleInfo
 from saltag.service.examples import Amendment
 from saltag.service.teaching import Teaching
@@ -20,7 +20,7 @@ BATCH = "label-studio"
 REF_PREFIX = "label-studio:"
 WAITING = Teaching("review", [])
 
-_CLAIM = re.compile(REF_PREFIX + r"([\d.-]+)/task/(\d+)/annotation/(\d+)/([^/]+)/(.+)")
+_CLAIM = re.compile(REF_PREFIX + r"([\d.-]+)/task/(\d+)/annotation/(\d+)/([^/]+)/(\w+)/(.+)")
 
 
 class Source(NamedTuple):
@@ -30,6 +30,8 @@ class Source(NamedTuple):
     project: str
     task: int
     annotation: int
+    digest: str
+    """Of its labels. Renaming one in Label Studio changes annotations without saving them anew."""
 
 
 class Claim(NamedTuple):
@@ -45,11 +47,16 @@ def annotation_ref(project: str, annotation: int) -> str:
     return f"{REF_PREFIX}{project}/annotation/{annotation}"
 
 
+def claim_ref(claim: Claim) -> str:
+    saved_at, project, task, annotation, digest = claim.source
+    return f"{task_ref(project, task)}/annotation/{annotation}/{saved_at}/{digest}/{claim.label}"
+
+
 def claims_in(refs: Iterable[str]) -> set[Claim]:
     matches = (match.groups() for ref in refs if (match := _CLAIM.fullmatch(ref)))
     return {
-        Claim(Source(saved_at, project, int(task), int(annotation)), label)
-        for project, task, annotation, saved_at, label in matches
+        Claim(Source(saved_at, project, int(task), int(annotation), digest), label)
+        for project, task, annotation, saved_at, digest, label in matches
     }
 
 
@@ -77,7 +84,9 @@ def amend(example: ExampleInfo, withdrawn: Set[str], made: Set[Claim]) -> Amendm
 
 def _latest_labels(claims: Set[Claim]) -> list[str]:
     latest = max((claim.source for claim in claims), default=None)
-    return sorted(claim.label for claim in claims if claim.source == latest)
+    labels = sorted(claim.label for claim in claims if claim.source == latest)
+    # A merge can leave one label in two spellings.
+    return list({fold_label(label): label for label in labels}.values())
 
 
 def _lookup_refs(source: Source) -> tuple[str, str]:
@@ -86,8 +95,6 @@ def _lookup_refs(source: Source) -> tuple[str, str]:
 
 def _refs_of(claims: Iterable[Claim]) -> set[str]:
     refs = set()
-    for source, label in claims:
-        task, annotation = _lookup_refs(source)
-        refs |= {task, annotation}
-        refs.add(f"{task}/annotation/{source.annotation}/{source.saved_at}/{label}")
+    for claim in claims:
+        refs |= {*_lookup_refs(claim.source), claim_ref(claim)}
     return refs

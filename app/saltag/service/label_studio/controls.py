@@ -1,6 +1,7 @@
 """The parts of a project's labelling configuration that Saltag can answer and learn from."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from typing import Literal
 from xml.etree.ElementTree import Element, ParseError
 
@@ -29,6 +30,10 @@ class Control:
     def option_for(self, label: str | None) -> str | None:
         return self.options.get(fold_label(label)) if label else None
 
+    def label_for(self, option: str) -> str:
+        qualified = _qualified(self.name, option)
+        return qualified if fold_label(qualified) in self.options else option
+
     def address_in(self, task: Task) -> str | None:
         address = task.data.get(self.data_key)
         return address if address and isinstance(address, str) else None
@@ -49,7 +54,7 @@ def read_controls(config: str) -> list[Control]:
         for tag in root.iter()
         if tag.tag.lower() == "image" and (value := tag.get("value", "").strip()).startswith("$")
     }
-    return [
+    controls = [
         Control(
             kind=kind,
             name=tag.get("name", ""),
@@ -63,6 +68,27 @@ def read_controls(config: str) -> list[Control]:
         and (image_name := tag.get("toName", "")) in data_keys
         and tag.get("perRegion", "").lower() != "true"
     ]
+    return _with_distinct_options(controls)
+
+
+def _with_distinct_options(controls: list[Control]) -> list[Control]:
+    """A picture has one set of labels, in which `Yes` must still say which question it answers."""
+    uses = Counter(
+        (c.image_name, key) for c in controls if c.kind == "choices" for key in c.options
+    )
+
+    def key_in(control: Control, key: str) -> str:
+        is_shared = control.kind == "choices" and uses[control.image_name, key] > 1
+        return fold_label(_qualified(control.name, key)) if is_shared else key
+
+    return [
+        replace(c, options={key_in(c, key): stored for key, stored in c.options.items()})
+        for c in controls
+    ]
+
+
+def _qualified(control_name: str, option: str) -> str:
+    return f"{control_name.strip()}: {option.strip()}"
 
 
 def _options(control: Element) -> dict[str, str]:

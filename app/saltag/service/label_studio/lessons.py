@@ -1,5 +1,7 @@
 """Reading what an annotation teaches."""
 
+import hashlib
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,10 +25,6 @@ class Lesson:
     source: Source
     labels: dict[str, dict[Rectangle | None, list[str]]]
     """By picture's address, then by rectangle; None stands for the whole picture."""
-
-    def all_labels(self) -> list[str]:
-        parts = (labels for picture in self.labels.values() for labels in picture.values())
-        return [label for labels in parts for label in labels]
 
 
 class _Chosen(BaseModel):
@@ -53,9 +51,11 @@ def read_lesson(
         if (control := by_name.get(item.from_name)) and (address := control.address_in(task)):
             rectangle, names = _read_value(control, item.value)
             if names:
-                labels[address].setdefault(rectangle, []).extend(names)
+                labels[address].setdefault(rectangle, []).extend(map(control.label_for, names))
     saved_at = annotation.updated_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-    return Lesson(Source(saved_at, project.uid, task.id, annotation.id), labels)
+    said = sorted(sorted(names) for picture in labels.values() for names in picture.values())
+    digest = hashlib.sha256(json.dumps(said).encode()).hexdigest()[:8]
+    return Lesson(Source(saved_at, project.uid, task.id, annotation.id, digest), labels)
 
 
 def _read_value(control: Control, value: object) -> tuple[Rectangle | None, list[str]]:

@@ -54,6 +54,8 @@ class Predictions:
                 items = await self._items(name, task, controls, ticket)
             except Problem as problem:
                 log.warning("task not predicted", collection=name, task=task.id, why=problem.detail)
+            except Exception:
+                log.exception("task not predicted", collection=name, task=task.id)
             else:
                 predictions[position] = _prediction(version, items)
 

@@ -8,7 +8,6 @@ from contextlib import suppress
 import structlog
 
 from saltag.errors import CollectionNotFound, InvalidLabel, Problem
-from saltag.labels import clean_labels, same_labels
 from saltag.schemas import ExampleInfo, Relabelling
 from saltag.service.adding import NewExample
 from saltag.service.examples import Amendment
@@ -60,38 +59,28 @@ class Teacher:
             await self.withdraw({claims.annotation_ref(project.uid, number) for number in gone})
         else:
             log.warning("tasks were deleted meanwhile; train again", collection=self._name)
-        await self.teach(lesson for lesson in lessons if not self._is_taught(lesson, taught))
+        await self.teach(lesson for lesson in lessons if lesson.source not in taught)
         log.info("in step with Label Studio", collection=self._name, annotations=len(lessons))
 
-    async def _taught_by(self, project: Project) -> dict[Source, list[str]]:
-        taught = defaultdict(list)
+    async def _taught_by(self, project: Project) -> set[Source]:
+        refs = []
         with suppress(CollectionNotFound):
             refs = await asyncio.to_thread(
                 self._service.examples.refs_starting, self._name, claims.REF_PREFIX
             )
-            for source, label in claims.claims_in(refs):
-                if source.project == project.uid:
-                    taught[source].append(label)
-        return taught
-
-    def _is_taught(self, lesson: Lesson, taught: Mapping[Source, list[str]]) -> bool:
-        """Renaming a label in Label Studio changes annotations without saving them anew."""
-        with suppress(InvalidLabel):
-            labels = clean_labels(lesson.all_labels(), self._max_label_length)
-            return lesson.source in taught and same_labels(labels, taught[lesson.source])
-        return False
+        return {source for source, _ in claims.claims_in(refs) if source.project == project.uid}
 
     async def _teach_one(self, lesson: Lesson) -> None:
-        replaced = {claims.annotation_ref(lesson.source.project, lesson.source.annotation)}
         while True:
-            made = await self._store_pictures(lesson)
+            replaced, made = await self._store_pictures(lesson)
             # Another annotation of the same picture may have taken it away in between.
             if made.keys() <= await self._amend(replaced, made):
                 return
 
-    async def _store_pictures(self, lesson: Lesson) -> dict[str, set[Claim]]:
-        """Returns what the lesson claims of each, by example id: all of it, or else nothing."""
+    async def _store_pictures(self, lesson: Lesson) -> tuple[set[str], dict[str, set[Claim]]]:
+        """Returns the refs that the lesson replaces, and its claims by example id: all or none."""
         source = lesson.source
+        replaced = {claims.annotation_ref(source.project, source.annotation)}
         labels_by_id: dict[str, Sequence[str]] = defaultdict(list)
         try:
             async for data, labels in self._pictures(lesson):
@@ -100,15 +89,19 @@ class Teacher:
                 added = await self._service.adding.add(self._name, new, self._ticket)
                 said = Relabelling(labels=[*labels_by_id[added.id], *labels])
                 labels_by_id[added.id] = Teaching.checked(said, self._max_label_length).labels
-        except Problem as problem:
+        except Exception as error:
             log.warning(
                 "annotation not learned",
                 collection=self._name,
                 task=source.task,
-                why=problem.detail,
+                why=str(error),
+                exc_info=not isinstance(error, Problem),
             )
-            return {key: set() for key in labels_by_id}
-        return {key: {Claim(source, name) for name in names} for key, names in labels_by_id.items()}
+            # Any fault but the annotation's own may pass, and ours may be the picture's last copy.
+            withdrawn = replaced if isinstance(error, InvalidLabel) else set()
+            return withdrawn, {key: set() for key in labels_by_id}
+        made = {key: {Claim(source, name) for name in names} for key, names in labels_by_id.items()}
+        return replaced, made
 
     async def _pictures(self, lesson: Lesson) -> AsyncIterator[tuple[bytes, Sequence[str]]]:
         for address, parts in lesson.labels.items():
