@@ -16,7 +16,6 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import offline
 from benchmarks.harness import print_heading, print_row
-from saltag.learning import evaluation
 from saltag.learning.audit import find_suspects
 from saltag.learning.holdout import Holdout
 from saltag.learning.memory import Memory
@@ -24,6 +23,7 @@ from saltag.learning.method import Points
 from saltag.learning.review import review_order
 from saltag.learning.types import DEFAULT_STRICTNESS, Example, Vector
 from saltag.pipelines.dinov2 import PIPELINE
+from saltag.service.quality import figures
 from saltag.service.quality.findings import outcome_of, try_examples
 
 SEEDS = range(3)
@@ -55,7 +55,7 @@ class Pictures:
         memory.refit()
         return memory
 
-    def answered_by(self, memory: Memory) -> list[evaluation.Outcome]:
+    def answered_by(self, memory: Memory) -> list[figures.Outcome]:
         pairs = zip(self.labels.tolist(), self.vectors, strict=True)
         return [outcome_of("", (label,), memory.answer(vector)) for label, vector in pairs]
 
@@ -74,13 +74,13 @@ def show_estimates(splits: Splits) -> None:
         held_out = try_examples(memory, Counter(train.labels), DEFAULT_STRICTNESS).outcomes
         seconds = time.process_time() - started
         tested = test.answered_by(memory)
-        estimate = evaluation.accuracy(held_out)
+        estimate = figures.accuracy(held_out)
         print_row(
             f"`{name}`",
             f"{estimate.value:.1%}",
             f"{estimate.low:.1%} to {estimate.high:.1%}",
-            f"{evaluation.accuracy(tested).value:.1%}",
-            ", ".join(f"{evaluation.share_answered(found):.0%}" for found in (held_out, tested)),
+            f"{figures.accuracy(tested).value:.1%}",
+            ", ".join(f"{figures.share_answered(found):.0%}" for found in (held_out, tested)),
             f"{seconds:.1f}",
         )
 
@@ -143,7 +143,7 @@ def learning_curve(train: Pictures, test: Pictures, choose: Chooser, seed: int) 
         labelled += [waiting[n] for n in choose(train.take(labelled), train.take(waiting))[:BATCH]]
         if len(labelled) in BUDGETS:
             outcomes = test.answered_by(train.take(labelled).learned())
-            curve.append(evaluation.accuracy(outcomes).value)
+            curve.append(figures.accuracy(outcomes).value)
     return curve
 
 

@@ -88,10 +88,18 @@ def test_a_label_that_the_collection_lacks_counts_against_both_gates(pets, tmp_p
 
 
 def test_an_untested_label_fails_the_recall_gate_of_an_estimate(report):
-    newt = LabelQuality(label="newt", examples=1, tested=0, precision=None, recall=None)
+    newt = LabelQuality(
+        label="newt", examples=1, tested=0, precision=None, recall=None, answered=None
+    )
     update = {"source": "examples", "labels": [report.labels[0], newt]}
     (failure,) = shortfalls(report.model_copy(update=update), 0.5, 0.5)
     assert "'newt'" in failure
+
+
+def test_a_label_that_is_answered_unknown_fails_the_recall_gate(report):
+    silent = report.labels[0].model_copy(update={"label": "newt", "answered": 0.2})
+    (failure,) = shortfalls(report.model_copy(update={"labels": [silent]}), None, 0.5)
+    assert "80% of the pictures of 'newt' were answered unknown" in failure
 
 
 def test_the_audit_and_the_review_are_worked_through_by_id(sqlite_server):

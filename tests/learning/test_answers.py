@@ -79,6 +79,17 @@ def test_a_tight_collection_turns_away_what_a_loose_one_takes():
     assert share_unknown(loose, pictures) < 0.1
 
 
+@pytest.mark.parametrize("count", [1, 5, 20])
+def test_a_varied_label_is_answered_beside_tight_ones(count):
+    world = World(spread=0.3)
+    tight = world.examples(bolt=60, nut=60, screw=60)
+    world.spread = 0.8
+    memory = learned(tight + world.examples(scrap=count))
+    assert share_unknown(memory, [world.picture("scrap") for _ in range(30)]) <= 0.1
+    assert share_unknown(memory, [world.picture("bolt") for _ in range(30)]) > 0.9
+    assert share_unknown(memory, [world.picture(label) for label in LABELS]) == 1
+
+
 def test_frames_of_one_scene_count_as_one_example():
     world = World()
     scene = world.picture("cat")
@@ -138,7 +149,8 @@ def test_the_likely_tags_are_those_that_apply(per_picture):
         verdict = memory.answer(world.picture(*tags))
         assert sorted(label for label, chance in verdict.tags if chance >= 0.5) == tags
         assert [c for _, c in verdict.tags] == sorted((c for _, c in verdict.tags), reverse=True)
-        assert sum(chance for _, chance in verdict.candidates) < 1
+        assert verdict.candidates[0].confidence > 0.8
+        assert (sum(chance for _, chance in verdict.candidates) < 1) == (per_picture == 1)
 
 
 def test_a_rare_label_is_heard_beside_a_crowd():

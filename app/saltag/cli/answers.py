@@ -10,12 +10,13 @@ import typer
 
 from saltag.cli.collections import Strictness
 from saltag.cli.outputs import Output, write_annotations, write_classifications
-from saltag.cli.terminal import DEFAULT_COLLECTION, CollectionOption, counted, progress_bar, say
+from saltag.cli.terminal import DEFAULT_COLLECTION, CollectionOption, progress_bar, say
 from saltag.client import Client
 from saltag.client.parallel import DEFAULT_PARALLEL, in_parallel
 from saltag.datasets.folders import picture_files
 from saltag.errors import NoPicture, Problem
 from saltag.schemas import Annotation, Answer
+from saltag.wording import counted
 
 A = TypeVar("A", bound=Answer)
 

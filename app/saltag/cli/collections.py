@@ -7,13 +7,13 @@ import typer
 from saltag.cli.terminal import (
     JsonOption,
     YesOption,
-    counted,
     progress_bar,
     say,
     show,
 )
 from saltag.client import Client, Collection
 from saltag.schemas import CollectionInfo
+from saltag.wording import counted
 
 app = typer.Typer(name="collections", help="Manage collections.", no_args_is_help=True)
 

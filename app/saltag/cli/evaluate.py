@@ -15,7 +15,6 @@ from saltag.cli.terminal import (
     CollectionOption,
     JsonOption,
     complain,
-    counted,
     print_json,
     progress_bar,
     say,
@@ -23,6 +22,7 @@ from saltag.cli.terminal import (
 from saltag.client import Client
 from saltag.client.files import replacing
 from saltag.schemas import Evaluation, EvaluationOptions
+from saltag.wording import counted
 
 
 def evaluate(
@@ -42,8 +42,9 @@ def evaluate(
     ] = None,
     label: Annotated[str | None, typer.Option(help="Every picture has this label.")] = None,
     label_level: Annotated[
-        int, typer.Option(min=1, help="Which folder names the label: 1 is a picture's parent.")
-    ] = 1,
+        int | None,
+        typer.Option(min=1, help="Which folder names the label: 1 is a picture's parent."),
+    ] = None,
     negatives: Annotated[
         list[str] | None, typer.Option(help="A folder whose pictures are 'none of these'.")
     ] = None,
@@ -105,6 +106,17 @@ def _recall_shortfalls(report: Evaluation, min_recall: float) -> Iterator[str]:
     worst = report.labels[0]
     if worst.recall and not worst.recall.value >= min_recall:
         yield f"The recall of {worst.label!r} is {worst.recall.value:.4f}, below {min_recall:g}."
+    # Recall goes by the first candidate, which a caller never gets as the label of an unknown.
+    for row in report.labels:
+        if (
+            row.recall
+            and row.answered is not None
+            and row.answered < min_recall <= row.recall.value
+        ):
+            yield (
+                f"{1 - row.answered:.0%} of the pictures of {row.label!r} were answered unknown, "
+                f"so its recall in use is below {min_recall:g}."
+            )
     # A test set chooses which labels matter.
     untested = [row.label for row in report.labels if not row.recall]
     if untested and report.source == "examples":

@@ -9,12 +9,12 @@ from saltag.cli.terminal import (
     CollectionOption,
     JsonOption,
     YesOption,
-    counted,
     progress_bar,
     say,
     show,
 )
 from saltag.client import Client
+from saltag.wording import counted
 
 app = typer.Typer(name="labels", help="Manage a collection's labels.", no_args_is_help=True)
 

@@ -12,7 +12,6 @@ from saltag.cli.terminal import (
     DEFAULT_COLLECTION,
     CollectionOption,
     JsonOption,
-    counted,
     print_json,
     print_table,
     progress_bar,
@@ -26,6 +25,7 @@ from saltag.errors import NothingLearned, SaltagError
 from saltag.schemas import ImportOptions, ImportProgress, ImportReport
 from saltag.schemas.imports import new_batch_name
 from saltag.settings import ClientSettings
+from saltag.wording import counted
 
 
 def learn(

@@ -9,7 +9,6 @@ from saltag.cli.terminal import (
     DEFAULT_COLLECTION,
     CollectionOption,
     JsonOption,
-    counted,
     print_json,
     progress_bar,
     say,
@@ -19,6 +18,7 @@ from saltag.errors import SaltagError
 from saltag.schemas import AuditItem, ExampleInfo, ReviewItem
 from saltag.schemas.examples import MAX_PAGE_SIZE
 from saltag.schemas.quality import NONE_OF_THESE
+from saltag.wording import counted
 
 Limit = Annotated[int, typer.Option(min=1, max=MAX_PAGE_SIZE, help="How many to list.")]
 ExampleId = Annotated[str, typer.Argument(metavar="ID", help="As `audit` or `review` lists it.")]

@@ -72,10 +72,6 @@ def show(
         print_table(headings, rows)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def progress_bar(
     title: str, *, of_bytes: bool = False, hidden: bool = False

@@ -7,7 +7,7 @@ import numpy as np
 
 from saltag.learning.holdout import Holdout
 from saltag.learning.likeness import Mask
-from saltag.learning.method import NEGATIVE, Labels
+from saltag.learning.method import Labels, votes_of
 from saltag.learning.types import DEFAULT_STRICTNESS, Neighbor, Scored, Verdict
 
 CANDIDATES = 5
@@ -82,8 +82,8 @@ def _support(labels: Labels, verdict: Verdict) -> float:
 
 def _company(labels: Labels, neighbors: Sequence[Neighbor], kin: int) -> float:
     """How many of the neighbours are its kin, as a share of how many could be."""
-    names = set(labels or (NEGATIVE,))
-    found = sum(not names.isdisjoint(near.labels or (NEGATIVE,)) for near in neighbors)
+    names = set(votes_of(labels))
+    found = sum(not names.isdisjoint(votes_of(near.labels)) for near in neighbors)
     return found / max(min(kin, len(neighbors)), 1)
 
 

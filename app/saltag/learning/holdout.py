@@ -9,7 +9,7 @@ import numpy as np
 from saltag.learning.likeness import Likeness, Mask, distances_from
 from saltag.learning.memory import Memory
 from saltag.learning.method import Neighborhood, Points, Space
-from saltag.learning.sampling import FOLDS, balanced_sample
+from saltag.learning.sampling import FOLDS, MIN_PER_LABEL, balanced_sample
 from saltag.learning.scan import choose
 from saltag.learning.store import Record, in_blocks
 from saltag.learning.types import Verdict
@@ -17,7 +17,6 @@ from saltag.learning.types import Verdict
 SAMPLE_LIMIT = 10_000
 """All pairs are compared, so past this many examples a sample stands in for the collection."""
 
-_LEAST_PER_LABEL = 12
 _NEIGHBORS = 16
 _CANDIDATES = 100
 
@@ -82,8 +81,8 @@ class Holdout:
 
 
 def _sample(records: Sequence[Record], limit: int) -> list[Record]:
-    """Of very many labels, some whole: a label cut down to one example could not be tested."""
+    """Of very many labels, as many as fit with enough examples each."""
     sizes = Counter(record[1] for record in records)
-    totals = accumulate(min(size, _LEAST_PER_LABEL) for size in sizes.values())
+    totals = accumulate(min(size, MIN_PER_LABEL) for size in sizes.values())
     kept = {labels for labels, total in zip(sizes, totals, strict=True) if total <= limit}
     return balanced_sample((r for r in records if r[1] in kept), limit, per_label=limit)

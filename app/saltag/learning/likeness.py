@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from saltag.learning.method import NEGATIVE, Labels, Points
+from saltag.learning.method import Labels, Points, votes_of
 from saltag.learning.sampling import DUPLICATE_SHARE, split
 
 Mask = NDArray[np.bool_]
@@ -68,7 +68,7 @@ class Likeness:
     def kin(self, row: int) -> Mask:
         """The other rows that share a label with this one. Negatives are each other's kin."""
         mask = np.zeros(len(self._labels), bool)
-        for name in self._labels[row] or (NEGATIVE,):
+        for name in votes_of(self._labels[row]):
             mask[self._members[name]] = True
         mask[row] = False
         return mask
@@ -95,7 +95,7 @@ def distances_from(points: Points, rows: Sequence[int]) -> Iterator[NDArray[np.f
 def _rows_by_label(labels: Sequence[Labels]) -> dict[str, Rows]:
     rows: dict[str, list[int]] = {}
     for row, names in enumerate(labels):
-        for name in names or (NEGATIVE,):
+        for name in votes_of(names):
             rows.setdefault(name, []).append(row)
     return {name: np.array(members) for name, members in rows.items()}
 

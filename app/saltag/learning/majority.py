@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from saltag.learning.method import (
-    NEGATIVE,
     Ballot,
     Labels,
     Neighborhood,
@@ -12,6 +11,7 @@ from saltag.learning.method import (
     Prior,
     Space,
     tally,
+    votes_of,
 )
 
 RUNNERS_UP = 24
@@ -54,7 +54,7 @@ class MajorityVote:
         votes = tally(voting, [1] * len(voting))
         scores: dict[str, float] = {}
         for rank, labels in enumerate(neighborhood.labels, 1):
-            for label in labels or (NEGATIVE,):
+            for label in votes_of(labels):
                 # A label's nearest example adds 1 / rank: it breaks ties and overturns no vote.
                 scores.setdefault(label, (votes.get(label, 0) + 1 / rank) / (len(voting) + 1))
         return Ballot(scores, self._closeness(float(neighborhood.distances[0])))

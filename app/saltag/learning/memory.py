@@ -8,7 +8,7 @@ import numpy as np
 
 from saltag.learning.calibration import Calibration, calibrate
 from saltag.learning.index import Index
-from saltag.learning.method import Method, Neighborhood, Space
+from saltag.learning.method import Method, Neighborhood, Space, is_tagging
 from saltag.learning.sampling import balanced_sample
 from saltag.learning.store import Record, Store
 from saltag.learning.trials import run_trials
@@ -41,7 +41,7 @@ class Memory:
         self.store = Store(dimensions, dtype)
         """For reading. Changes go through `apply`."""
         self._words: Vocabulary | None = None
-        self._snapshot = _Snapshot(None, Calibration(method.prior), 0)
+        self._snapshot = _Snapshot(None, Calibration.untried(method.prior), 0)
         self._settled = True
         self._missed: dict[str, Record | None] | None = None
         """The changes since the running refit began; None stands for a removal."""
@@ -137,9 +137,10 @@ class Memory:
     @property
     def _calibration(self) -> Calibration:
         """Trials say little about a collection that has doubled since."""
-        snapshot = self._snapshot
-        outgrown = len(self) > 2 * snapshot.size
-        return Calibration(self.method.prior) if outgrown else snapshot.calibration
+        calibration = self._snapshot.calibration
+        if len(self) > 2 * self._snapshot.size:
+            return Calibration.untried(self.method.prior, tagging=calibration.tagging)
+        return calibration
 
     def _note(self, example_id: str, record: Record | None) -> None:
         self._settled = False
@@ -160,14 +161,13 @@ class Memory:
             self._snapshot = self._fit(stopgap=True)
 
     def _fit(self, *, stopgap: bool = False) -> _Snapshot:
-        calibration = Calibration(self.method.prior)
         records = list(self.store.in_order())
         if not records:
-            return _Snapshot(None, calibration, 0)
+            return _Snapshot(None, Calibration.untried(self.method.prior), 0)
         limit = _STOPGAP_SAMPLE if stopgap else _SAMPLE
         sample = balanced_sample(records, limit, _SAMPLE_PER_LABEL)
-        if not stopgap:
-            trials = run_trials(sample, self.method, self._words, self.store)
-            calibration = calibrate(list(trials), self.method.prior)
+        trials = [] if stopgap else list(run_trials(sample, self.method, self._words, self.store))
+        tagging = is_tagging([record[1] for record in sample])
+        calibration = calibrate(trials, self.method.prior, tagging=tagging)
         index = Index(self.fit_space(sample), self.store, records)
         return _Snapshot(index, calibration, len(records))

@@ -15,6 +15,8 @@ Labels = tuple[str, ...]
 NEGATIVE = ""
 """The name under which negative examples vote. No real label is empty."""
 
+_TAGGING_SHARE = 0.1
+
 
 class Space(Protocol):
     """A fitted, immutable transform. Distance is Euclidean between embedded vectors."""
@@ -66,6 +68,13 @@ class Ballot(NamedTuple):
     """How familiar the winning label's word makes the picture, whatever the examples say."""
 
 
+class Trial(NamedTuple):
+    """The vote on an example that was held out, along with those most like it."""
+
+    labels: Labels
+    ballot: Ballot
+
+
 class Prior(NamedTuple):
     """What calibration assumes until a collection's own examples say otherwise."""
 
@@ -104,10 +113,20 @@ class Method(Protocol):
         """The neighbourhood is never empty."""
 
 
+def votes_of(labels: Labels) -> Labels:
+    """What an example with these labels votes for."""
+    return labels or (NEGATIVE,)
+
+
+def is_tagging(labels: Sequence[Labels]) -> bool:
+    """Whether so many pictures have several labels that each label is judged on its own."""
+    return sum(len(names) > 1 for names in labels) > _TAGGING_SHARE * sum(map(bool, labels))
+
+
 def tally(labels: Sequence[Labels], weights: Sequence[float]) -> dict[str, float]:
     """Each label's total weight, in the order in which the labels first appear."""
     scores: dict[str, float] = {}
     for names, weight in zip(labels, weights, strict=True):
-        for name in names or (NEGATIVE,):
+        for name in votes_of(names):
             scores[name] = scores.get(name, 0.0) + weight
     return scores

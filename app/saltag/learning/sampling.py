@@ -15,8 +15,9 @@ from saltag.learning.store import Record
 _Item = TypeVar("_Item")
 
 FOLDS = 4
+MIN_PER_LABEL = 12
+"""A sample keeps this many of a label or none: a label cut down to one cannot be tested."""
 
-_MIN_PER_LABEL = 12
 _SCENES_PER_GROUP = 4
 _MIN_GROUPS = 3
 _SITTING_SHARE = 0.9
@@ -39,7 +40,7 @@ def balanced_sample(records: Iterable[Record], limit: int, per_label: int) -> li
     for record in records:
         if promised < limit or record[1] in groups:
             group = groups.setdefault(record[1], [])
-            promised += len(group) < _MIN_PER_LABEL
+            promised += len(group) < MIN_PER_LABEL
             if len(group) < per_label:
                 group.append(record)
     return sorted(_in_turns(groups.values())[:limit])

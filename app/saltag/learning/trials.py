@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from saltag.learning.calibration import Trial
 from saltag.learning.index import Index
-from saltag.learning.method import NEGATIVE, Method
+from saltag.learning.method import Method, Trial, votes_of
 from saltag.learning.sampling import FOLDS, split
 from saltag.learning.store import Record, Store
 from saltag.learning.verdicts import cast_vote
@@ -24,11 +23,11 @@ def run_trials(
     folds, scenes = split(vectors, labels, method.prior.duplicate_distance)
     for fold in range(FOLDS):
         kept = [record for record, home in zip(records, folds, strict=True) if home != fold]
-        known = {name for record in kept for name in record[1] or (NEGATIVE,)}
+        known = {name for record in kept for name in votes_of(record[1])}
         rows = [
             row
             for row in scenes
-            if folds[row] == fold and not known.isdisjoint(labels[row] or (NEGATIVE,))
+            if folds[row] == fold and not known.isdisjoint(votes_of(labels[row]))
         ]
         if not rows:
             continue

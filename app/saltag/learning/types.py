@@ -34,7 +34,7 @@ class Neighbor(NamedTuple):
 @dataclass(frozen=True)
 class Verdict:
     candidates: list[Scored]
-    """Best first. A confidence is the chance that this is the picture's one label."""
+    """Best first. A confidence is the chance that this label is a right answer."""
     tags: list[Scored]
     """Best first. A confidence is the chance that this label applies, whatever others do."""
     familiarity: float

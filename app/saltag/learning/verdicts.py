@@ -38,7 +38,8 @@ def judge(
     if not ballot.scores:
         return Verdict([], [], 0.0, "unfamiliar", [])
     labels, scores = zip(*ranked(ballot.scores).items(), strict=True)
-    familiarity = max(calibration.familiarity(ballot.closeness), ballot.word_familiarity)
+    by_examples = calibration.thresholds.familiarity(ballot.closeness, labels[0])
+    familiarity = max(by_examples, ballot.word_familiarity)
     return Verdict(
         candidates=_named(labels, calibration.chances(scores), top),
         tags=_named(labels, calibration.tag_chances(scores), top),

@@ -30,6 +30,7 @@ class LabelQuality(Output):
     tested: int = Field(description="Pictures of it that were judged.", examples=[12])
     precision: float | None = Field(description="Null if it was never the answer.")
     recall: Share | None = Field(description="Null if none of its pictures could be judged.")
+    answered: float | None = Field(description="The share of them that was not answered unknown.")
 
 
 class ConfusionMatrix(Output):
@@ -122,8 +123,8 @@ class EvaluationOptions(Input):
     """Where a test set's labels come from, as in an import."""
 
     label: str | None = Field(default=None, description="Every picture has this label.")
-    label_level: int = Field(
-        default=1, ge=1, le=100, description="Which folder names the label: 1 is the parent."
+    label_level: int | None = Field(
+        default=None, ge=1, le=100, description="Which folder names the label: 1 is the parent."
     )
     negatives: list[PlainText] = Field(default=[], description="Folders of negative pictures.")
     name_encoding: PlainText | None = Field(

@@ -11,8 +11,9 @@ _RARITY_SHARPNESS = 4.0
 
 
 def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Scaled to length 1 along the last axis."""
-    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors))[..., None], np.float32)
+    """Scaled to length 1 along the last axis; a zero vector stays zero."""
+    lengths = np.sqrt(np.vecdot(vectors, vectors)).clip(min=1e-12)
+    return np.asarray(vectors / lengths[..., None], np.float32)
 
 
 def affinities(patches: Grid, sharpness: float) -> NDArray[np.float32]:

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from saltag.cli.terminal import counted
 from saltag.schemas.quality import Evaluation, LabelQuality, Rejection, Share
+from saltag.wording import counted
 
-LABEL_HEADINGS = ("Label", "Examples", "Tested", "Precision", "Recall", "95% interval")
+LABEL_HEADINGS = ("Label", "Examples", "Tested", "Precision", "Recall", "95% interval", "Answered")
 
 
 class Headline(NamedTuple):
@@ -39,9 +39,9 @@ def headlines(report: Evaluation) -> list[Headline]:
 
 
 def label_row(row: LabelQuality) -> tuple[str, ...]:
-    precision = "-" if row.precision is None else f"{row.precision:.0%}"
+    precision, answered = ("-" if s is None else f"{s:.0%}" for s in (row.precision, row.answered))
     recall = (f"{row.recall.value:.0%}", _interval(row.recall)) if row.recall else ("-", "-")
-    return row.label, f"{row.examples:,}", f"{row.tested:,}", precision, *recall
+    return row.label, f"{row.examples:,}", f"{row.tested:,}", precision, *recall, answered
 
 
 def _interval(share: Share) -> str:

@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, tostring
 from saltag.cli.report.elements import tag
 from saltag.cli.report.figures import LABEL_HEADINGS, headlines, label_row, subtitle
 from saltag.cli.report.plots import calibration_plot, confusion_plot, coverage_plot
-from saltag.cli.terminal import counted
 from saltag.schemas.quality import ConfusedPair, Evaluation
+from saltag.wording import counted
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 

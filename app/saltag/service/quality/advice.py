@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from saltag.schemas import Evaluation
 from saltag.schemas.quality import NONE_OF_THESE, LabelQuality
-from saltag.service.quality.wording import listed
+from saltag.wording import listed
 
 _FEW_EXAMPLES = 5
 _WEAK_RECALL = 0.75
@@ -45,12 +45,16 @@ def _more_examples(report: Evaluation) -> Iterator[str]:
             "each, from different scenes. Another shot of the same scene teaches little."
         )
     named = {row.label for row in lacking}
-    weak = [r for r in rows if r.recall and r.recall.value < _WEAK_RECALL and r.label not in named]
+    weak = [row for row in rows if _is_weak(row) and row.label not in named]
     if weak:
         yield (
             f"Add more varied examples of {listed([row.label for row in weak])}: "
             f"under {_WEAK_RECALL:.0%} of such pictures were recognised."
         )
+
+
+def _is_weak(row: LabelQuality) -> bool:
+    return row.recall is not None and min(row.recall.value, row.answered or 0) < _WEAK_RECALL
 
 
 def _lacks_examples(report: Evaluation, row: LabelQuality) -> bool:

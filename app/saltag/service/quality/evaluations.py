@@ -8,10 +8,10 @@ from saltag.datasets.importing import open_source
 from saltag.schemas import Evaluation, EvaluationOptions
 from saltag.service.live_index import LiveIndex
 from saltag.service.parts import Parts
+from saltag.service.quality.examination import Examination
 from saltag.service.quality.findings import try_examples
 from saltag.service.quality.report import write_report
 from saltag.service.quality.results import Results
-from saltag.service.quality.testing import Examination
 from saltag.service.workers.pool import Ticket
 from saltag.storage import labels
 from saltag.storage.collections import Collection

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from saltag.learning.evaluation import Outcome
 from saltag.learning.holdout import SAMPLE_LIMIT, Holdout
 from saltag.learning.memory import Memory
-from saltag.learning.method import NEGATIVE, Labels
+from saltag.learning.method import NEGATIVE, Labels, votes_of
 from saltag.learning.types import Verdict
 from saltag.schemas import SkippedFile
-from saltag.service.quality.wording import counted, listed
+from saltag.service.quality.figures import Outcome
 from saltag.service.scores import tags_that_apply
+from saltag.wording import counted, listed
 
 MIN_SCENES = 10
 """Fewer held-out examples than this give no accuracy."""
@@ -41,7 +41,7 @@ def outcome_of(picture: str, labels: Labels, verdict: Verdict, weight: float = 1
     answer, confidence = NEGATIVE, 0.0
     if verdict.candidates and verdict.unknown_reason != "negative":
         answer, confidence = verdict.candidates[0]
-    alike = (near.id for near in verdict.neighbors if answer in (near.labels or (NEGATIVE,)))
+    alike = (near.id for near in verdict.neighbors if answer in (votes_of(near.labels)))
     return Outcome(
         picture=picture,
         labels=labels,

@@ -40,15 +40,16 @@ export function headlineFigures(evaluation) {
 
 export function labelsCard(collection, labels) {
   const body = h("div.stack");
-  const row = ({ label, examples, recall, precision }) => [
+  const row = ({ label, examples, recall, precision, answered }) => [
     h("a", { href: addressOf(collection.name, "examples", { label }) }, named(label)),
     number(examples),
     recall ? barWithPercent(recall.value) : h("span.hint", "Cannot tell"),
     recall && h("span.hint", interval(recall)),
     precision === null ? h("span.hint", "Never answered") : barWithPercent(precision),
+    answered !== null && percent(answered),
   ];
   function show(shown) {
-    const columns = ["Label", "Examples", "Recall", "Probably", "Precision"];
+    const columns = ["Label", "Examples", "Recall", "Probably", "Precision", "Answered"];
     const rest = labels.length - shown;
     const more = () => show(shown + MORE_LABELS);
     fill(
@@ -60,7 +61,7 @@ export function labelsCard(collection, labels) {
   }
   show(FIRST_LABELS);
   const text =
-    "Weakest first. Recall: how many of its pictures get the label. Precision: how many that get it deserve it.";
+    "Weakest first. Recall: how many of its pictures get the label. Precision: how many that get it deserve it. Answered: how many are not called unknown.";
   return card("By label", text, body);
 }
 

@@ -85,10 +85,11 @@ def label_quality(
     outcomes: Iterable[Outcome], sizes: Mapping[str, int], *, by_tags: bool
 ) -> list[LabelQuality]:
     """For every label that is stored or tested: worst recall first, the untested last."""
-    tested, given, found = Counter[str](), Counter[str](), Counter[str]()
+    tested, answered, given, found = (Counter[str]() for _ in range(4))
     for outcome in outcomes:
         answers = outcome.tags if by_tags else outcome.cell[1:]
         tested.update(outcome.labels)
+        answered.update(() if outcome.unknown else outcome.labels)
         given.update(answers)
         found.update(label for label in answers if label in outcome.labels)
     rows = [
@@ -98,6 +99,7 @@ def label_quality(
             tested=tested[label],
             precision=found[label] / given[label] if given[label] else None,
             recall=wilson(found[label] / tested[label], tested[label]) if tested[label] else None,
+            answered=answered[label] / tested[label] if tested[label] else None,
         )
         for label in {*sizes, *tested}
     ]

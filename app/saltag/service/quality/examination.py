@@ -15,10 +15,10 @@ from saltag.schemas.examples import example_id
 from saltag.service.live_index import LiveIndex
 from saltag.service.parts import Parts
 from saltag.service.quality.findings import ONE_LABEL, Findings, outcome_of
-from saltag.service.quality.wording import counted, listed
 from saltag.service.tasks import for_each
 from saltag.service.workers import jobs
 from saltag.service.workers.pool import Ticket
+from saltag.wording import counted, listed
 
 _NEIGHBORS = 16
 _TAGS = 100

@@ -1,4 +1,4 @@
-"""Small pieces of the report's sentences."""
+"""Small pieces of sentences."""
 
 from collections.abc import Sequence
 
