@@ -25,7 +25,6 @@ from benchmarks.harness import (
 )
 from benchmarks.scale import MIN_PER_LABEL, Mixture, pages, real_vectors
 from saltag.pipelines.dinov2 import PIPELINE
-from saltag.service.recipes import pack
 from saltag.settings import Settings
 from saltag.storage import collections, labels, tables
 from saltag.storage.database import open_database
@@ -68,7 +67,7 @@ def fill(data_dir: Path, mixture: Mixture, size: int) -> None:
                     {
                         "example_pk": pk,
                         "recipe": PIPELINE.recipe,
-                        "data": pack(e.vector, PIPELINE.stored_as),
+                        "data": PIPELINE.packing.pack(e.vector),
                     }
                     for pk, e in page
                 ],

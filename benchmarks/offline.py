@@ -42,7 +42,7 @@ def remember(labelled: Iterable[tuple[str, Vector]]) -> Memory:
         Example(f"{number:064x}", (label,), vector)
         for number, (label, vector) in enumerate(labelled)
     ]
-    memory = Memory(PIPELINE.method, len(examples[0].vector), PIPELINE.stored_as)
+    memory = Memory(PIPELINE.method, len(examples[0].vector), PIPELINE.packing)
     memory.apply(examples, ())
     memory.refit()
     return memory

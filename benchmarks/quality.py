@@ -50,7 +50,7 @@ class Pictures:
         return Pictures(self.vectors[rows], self.labels[rows])
 
     def learned(self) -> Memory:
-        memory = Memory(PIPELINE.method, PIPELINE.dimensions, PIPELINE.stored_as)
+        memory = Memory(PIPELINE.method, PIPELINE.dimensions, PIPELINE.packing)
         memory.apply(map(Example, self.ids, zip(self.labels), self.vectors))
         memory.refit()
         return memory

@@ -151,7 +151,7 @@ def measure(real: Points, classes: Sequence[str], size: int, labels: int, pass_m
     mixture = Mixture(real, classes, labels, size + 2 * QUERIES)
     asked, added = range(size, size + QUERIES), range(size + QUERIES, size + 2 * QUERIES)
     queries = mixture.vectors(asked)
-    memory = Memory(PIPELINE.method, real.shape[1], PIPELINE.stored_as)
+    memory = Memory(PIPELINE.method, real.shape[1], PIPELINE.packing)
     load_ms = sum(timed(memory.apply, [mixture.examples(page)])[0] for page in pages(size))
     refit_ms, _ = timed(Memory.refit, [memory])
     memory.answer(queries[0])

@@ -32,7 +32,7 @@ def examples_in(path):
     return [(language, textwrap.dedent(code)) for language, code in blocks]
 
 
-@pytest.mark.parametrize("path", filter(examples_in, PAGES), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [*filter(examples_in, PAGES)], ids=lambda path: path.name)
 def test_the_examples_run(path, start_server, tmp_path):
     if not (shutil.which("bash") and shutil.which("curl")):
         skip_or_fail("needs bash and curl")

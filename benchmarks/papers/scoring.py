@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from saltag.learning.memory import Memory
 from saltag.learning.method import Method, Points
+from saltag.learning.packing import FLOATS
 from saltag.learning.types import Example, Verdict
 from saltag.pipelines.base import Pipeline
 from saltag.vision.decode import decode
@@ -42,11 +43,12 @@ def examples_of(files: Iterable[Path], vectors: Iterable[Vector]) -> list[Exampl
 def describe(pipeline: Pipeline, files: Sequence[Path], networks: Networks) -> list[Example]:
     pictures = (read(file, pipeline.min_side) for file in files)
     vectors = (pipeline.describe(pixels, networks) for pixels in pictures)
-    return examples_of(files, (vector.astype(pipeline.stored_as) for vector in vectors))
+    packing = pipeline.packing
+    return examples_of(files, (packing.unpack(packing.pack(vector)) for vector in vectors))
 
 
 def answers(method: Method, train: Sequence[Example], test: Sequence[Example]) -> list[Verdict]:
-    memory = Memory(method, len(train[0].vector), train[0].vector.dtype.type)
+    memory = Memory(method, len(train[0].vector), FLOATS)
     memory.apply(train, [])
     memory.refit()
     return [memory.answer(example.vector.astype(np.float32)) for example in test]

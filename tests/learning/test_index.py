@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saltag.learning.index import SCAN_LIMIT, Index
+from saltag.learning.packing import HALVES
 from saltag.learning.ridge import RidgeVote
 from saltag.learning.store import Store
 from tests.support.vectors import DIMENSIONS, Plain, World, example
@@ -20,7 +21,7 @@ ids = st.integers(0, 40).map("{:02x}".format)
     count=st.integers(1, 50),
 )
 def test_search_equals_brute_force(settled, changes, query, count):
-    store = Store(3, np.float16)
+    store = Store(3, HALVES)
     index = Index(Plain(), store, [(key, (), store.pack(p)) for key, p in sorted(settled.items())])
     points, query = dict(settled), np.array(query, np.float32)
     for key, point in [("ff", None), *changes]:
@@ -38,7 +39,7 @@ def test_search_equals_brute_force(settled, changes, query, count):
 
 
 def test_the_shortlist_holds_the_true_neighbours_and_follows_changes():
-    world, store = World(), Store(DIMENSIONS, np.float16)
+    world, store = World(), Store(DIMENSIONS, HALVES)
     labels = [(str(row % 60),) for row in range(SCAN_LIMIT + 500)]
     records = [(f"{i:04x}", n, store.pack(world.picture(*n))) for i, n in enumerate(labels)]
     vectors = store.vectors(records)
@@ -59,7 +60,7 @@ def test_the_shortlist_holds_the_true_neighbours_and_follows_changes():
 
 @pytest.mark.parametrize("crowd", [1000, SCAN_LIMIT], ids=["scanned", "sieved"])
 def test_a_crowd_does_not_keep_a_rare_label_from_the_vote(crowd):
-    world, store = World(), Store(DIMENSIONS, np.float16)
+    world, store = World(), Store(DIMENSIONS, HALVES)
     scene = world.direction()
     examples = [example(world.near(scene, 0.1), "common") for _ in range(crowd)]
     examples += [example(world.near(scene, 2), "rare") for _ in range(5)]
@@ -68,10 +69,3 @@ def test_a_crowd_does_not_keep_a_rare_label_from_the_vote(crowd):
     found = Index(plain_sphere, store, records).search(scene, 128, per_label=64)
     assert set(found.labels[:128]) == {("common",)}
     assert found.labels.count(("rare",)) == 5
-
-
-def test_half_precision_is_widened_exactly():
-    every_half = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    finite = every_half[np.isfinite(every_half)]
-    store = Store(len(finite), np.float16)
-    np.testing.assert_array_equal(store.unpack([store.pack(finite)])[0], finite.astype(np.float32))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from saltag.learning.majority import MajorityVote
 from saltag.learning.memory import Memory
+from saltag.learning.packing import FLOATS
 from saltag.learning.paper_spaces import min_max, principal_components
 from saltag.learning.types import Example
 
@@ -16,7 +17,7 @@ first_three_components = partial(principal_components, count=3)
 
 def memory_of(vectors, labels, k=3, fit_space=min_max):
     vectors = np.float32(vectors)
-    memory = Memory(MajorityVote(k, fit_space, 1, 20), vectors.shape[1], np.float32)
+    memory = Memory(MajorityVote(k, fit_space, 1, 20), vectors.shape[1], FLOATS)
     memory.apply(examples(vectors, labels), [])
     memory.refit()
     return memory

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from saltag.learning.memory import REFIT_AT_ONCE, Memory
+from saltag.learning.packing import FLOATS
 from saltag.learning.ridge import RidgeVote
 from saltag.learning.types import Verdict
 from tests.support.vectors import DIMENSIONS, Plain, World, example, learned
@@ -198,7 +199,7 @@ def test_deleted_examples_give_their_memory_back():
     examples = [example(vector, "noise") for vector in vectors]
     tracemalloc.start()
     try:
-        memory = Memory(Plain(), 2000, np.float32)
+        memory = Memory(Plain(), 2000, FLOATS)
         memory.apply(examples, [])
         memory.refit()
         full, stated = tracemalloc.get_traced_memory()[0], memory.nbytes

@@ -54,7 +54,7 @@ def method(request, model_dir):
 def assert_is_a_vector_of(pipeline, vector):
     assert vector.shape == (pipeline.dimensions,)
     assert vector.dtype == np.float32
-    assert np.isfinite(vector.astype(pipeline.stored_as)).all()
+    assert np.isfinite(pipeline.packing.unpack(pipeline.packing.pack(vector))).all()
 
 
 @pytest.mark.parametrize("name", PICTURES)

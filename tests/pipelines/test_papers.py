@@ -51,7 +51,7 @@ def test_awkward_pictures_give_finite_vectors(name, kind, no_models):
     analysis = pipeline.analyse(AWKWARD[kind], no_models)
     for vector in [analysis.vector, *(vector for _, vector in analysis.objects)]:
         assert (vector.shape, vector.dtype) == ((pipeline.dimensions,), np.float32)
-        assert np.isfinite(vector.astype(pipeline.stored_as)).all()
+        assert np.isfinite(vector).all()
 
 
 @methods
@@ -79,7 +79,7 @@ def test_analyse_outlines_the_object_and_describes_the_picture_alike(name, no_mo
 )
 def test_a_collection_learns_and_classifies(name, kinds, no_models):
     pipeline = PIPELINES[name]
-    memory = Memory(pipeline.method, pipeline.dimensions, pipeline.stored_as)
+    memory = Memory(pipeline.method, pipeline.dimensions, pipeline.packing)
 
     def vector(label, radius):
         return pipeline.describe(disc(radius=radius, **kinds[label])[0], no_models)

@@ -15,7 +15,7 @@ def test_past_the_ranked_pool_paging_misses_nothing_while_pictures_are_labelled(
     settings = Settings(data_dir=tmp_path, model_dir=model_dir, workers=1)
 
     async def work_through():
-        async with run_service(settings, "key") as saltag:
+        async with run_service(settings) as saltag:
             add, waiting = saltag.adding.add_upload, AddOptions(review=True)
             added = [await add("pets", photo("cat", n), waiting, Ticket("me")) for n in range(9)]
             seen, cursor = [], None

@@ -4,7 +4,6 @@ import numpy as np
 
 from saltag.pipelines.registry import PIPELINES
 from saltag.schemas.examples import example_id
-from saltag.service.recipes import pack
 from saltag.storage import collections, examples, labels, vectors
 from saltag.storage.database import Sqlite
 from tests.support.photos import SUBJECTS, photo
@@ -33,7 +32,7 @@ def crowded_collection(server, size):
                 data=b"",
                 thumbnail=photo(subject),
             )
-            vectors.store(connection, pk, pipeline.recipe, pack(vector, pipeline.stored_as))
+            vectors.store(connection, pk, pipeline.recipe, pipeline.packing.pack(vector))
             labels.attach(connection, collection, pk, [subject])
         collections.log_change(connection, collection, ids)
     database.close()

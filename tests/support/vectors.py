@@ -6,6 +6,7 @@ import numpy as np
 
 from saltag.learning.memory import Memory
 from saltag.learning.method import Ballot, Prior, tally
+from saltag.learning.packing import HALVES
 from saltag.learning.ridge import RidgeVote
 from saltag.learning.types import Example
 
@@ -66,7 +67,7 @@ class Plain:
 
 
 def learned(examples, method=None, dimensions=DIMENSIONS):
-    memory = Memory(method or RidgeVote(), dimensions, np.float16)
+    memory = Memory(method or RidgeVote(), dimensions, HALVES)
     memory.apply(examples, [])
     memory.refit()
     return memory

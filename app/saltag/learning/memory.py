@@ -4,11 +4,10 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from saltag.learning.calibration import Calibration, calibrate
 from saltag.learning.index import Index
 from saltag.learning.method import Method, Neighborhood, Space, is_tagging
+from saltag.learning.packing import Packing
 from saltag.learning.sampling import balanced_sample
 from saltag.learning.store import Record, Store
 from saltag.learning.trials import run_trials
@@ -36,9 +35,9 @@ class _Snapshot:
 class Memory:
     """Thread-safe. It starts no thread: call `refit` from one whenever `settled` is false."""
 
-    def __init__(self, method: Method, dimensions: int, dtype: type[np.floating]) -> None:
+    def __init__(self, method: Method, dimensions: int, packing: Packing) -> None:
         self.method = method
-        self.store = Store(dimensions, dtype)
+        self.store = Store(dimensions, packing)
         """For reading. Changes go through `apply`."""
         self._words: Vocabulary | None = None
         self._snapshot = _Snapshot(None, Calibration.untried(method.prior), 0)

@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from saltag.learning.method import Labels, Points
+from saltag.learning.packing import Packing
 from saltag.learning.types import Example
 
 Record = tuple[str, Labels, bytes]
@@ -27,9 +27,9 @@ class Store:
     million would hold the GIL for up to a second.
     """
 
-    def __init__(self, dimensions: int, dtype: type[np.floating]) -> None:
+    def __init__(self, dimensions: int, packing: Packing) -> None:
         self._dimensions = dimensions
-        self._dtype = np.dtype(dtype)
+        self._packing = packing
         self._shards: dict[str, dict[str, Record]] = {}
         self._count = 0
 
@@ -38,7 +38,7 @@ class Store:
 
     @property
     def nbytes(self) -> int:
-        return self._count * (self._dimensions * self._dtype.itemsize + _OVERHEAD_BYTES)
+        return self._count * (self._dimensions * self._packing.width + _OVERHEAD_BYTES)
 
     def get(self, example_id: str) -> Record | None:
         return self._shards.get(example_id[:2], {}).get(example_id)
@@ -71,22 +71,18 @@ class Store:
         )
 
     def pack(self, vector: NDArray[np.floating]) -> bytes:
-        stored = np.asarray(vector, self._dtype)
+        stored = np.asarray(vector, np.float32)
         if stored.shape != (self._dimensions,):
             raise ValueError(
                 f"Expected a vector of shape ({self._dimensions},), got {stored.shape}."
             )
         if not np.isfinite(stored).all():
             raise ValueError("A vector holds a value that is not finite.")
-        return stored.tobytes()
+        return self._packing.pack(stored)
 
     def unpack(self, packed: Sequence[bytes]) -> Points:
         """At least one packed vector, as rows."""
-        rows = np.frombuffer(b"".join(packed), self._dtype).reshape(-1, self._dimensions)
-        if self._dtype == np.float16:
-            # OpenCV widens half precision with the processor's own instruction, numpy 12x slower.
-            return np.asarray(cv2.multiply(rows, 1.0, dtype=cv2.CV_32F), np.float32)
-        return rows.astype(np.float32)
+        return self._packing.unpack(b"".join(packed)).reshape(-1, self._dimensions)
 
     def vectors(self, records: Sequence[Record]) -> Points:
         return self.unpack([packed for _, _, packed in records])

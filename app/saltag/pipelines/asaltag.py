@@ -1,8 +1,7 @@
 """The ASALTAG paper: 67 features of the object that MB+ finds, min-max scaled; five vote."""
 
-import numpy as np
-
 from saltag.learning.majority import MajorityVote
+from saltag.learning.packing import FLOATS
 from saltag.learning.paper_spaces import min_max
 from saltag.pipelines.base import Analysis, Pipeline
 from saltag.pipelines.objects import describe_objects
@@ -37,7 +36,7 @@ PIPELINE = Pipeline(
     name="asaltag",
     version=1,
     dimensions=DIMENSIONS,
-    stored_as=np.float32,
+    packing=FLOATS,
     min_side=mbplus.WORKING_SIDE,
     describe=describe,
     analyse=analyse,

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from saltag.learning.method import Method
+from saltag.learning.packing import Packing
 from saltag.vision.networks.models import Model
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.objects import Region
@@ -32,10 +31,9 @@ class Words:
 class Pipeline:
     name: str
     version: int
-    """Raise it with any change to what `describe` returns: stored vectors are then recomputed."""
+    """Raise it with any change to `describe` or `packing`: stored vectors are then recomputed."""
     dimensions: int
-    stored_as: type[np.floating]
-    """The precision of vectors in the database and in memory."""
+    packing: Packing
     min_side: int
     """The decoder may shrink a picture while both its sides stay at least this long."""
     describe: Callable[[Pixels, Networks], Vector]

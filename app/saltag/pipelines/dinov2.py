@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from saltag.learning.packing import ROOTS
 from saltag.learning.ridge import RidgeVote
 from saltag.pipelines.base import Analysis, Pipeline
 from saltag.pipelines.objects import describe_objects
@@ -47,7 +48,7 @@ PIPELINE = Pipeline(
     name="dinov2",
     version=1,
     dimensions=3 * WIDTH + HISTOGRAM_LENGTH,
-    stored_as=np.float16,
+    packing=ROOTS,
     min_side=224,
     describe=describe,
     analyse=analyse,

@@ -5,9 +5,8 @@ The map is all that this classifier sees: shape and position, but no colour.
 
 from functools import partial
 
-import numpy as np
-
 from saltag.learning.majority import MajorityVote
+from saltag.learning.packing import FLOATS
 from saltag.learning.paper_spaces import principal_components
 from saltag.pipelines.base import Analysis, Pipeline
 from saltag.pipelines.objects import describe_objects
@@ -47,7 +46,7 @@ PIPELINE = Pipeline(
     name="lps",
     version=1,
     dimensions=MAP_SIDE**2,
-    stored_as=np.float32,
+    packing=FLOATS,
     min_side=WORKING_SIDE,
     describe=describe,
     analyse=analyse,

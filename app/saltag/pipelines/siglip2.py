@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from saltag.learning.packing import HALVES
 from saltag.learning.ridge import NETWORK_PRIOR, RidgeVote
 from saltag.pipelines.base import Analysis, Pipeline, Words
 from saltag.pipelines.objects import describe_objects
@@ -54,7 +55,7 @@ PIPELINE = Pipeline(
     name="siglip2",
     version=1,
     dimensions=WIDTH,
-    stored_as=np.float16,
+    packing=HALVES,
     min_side=PICTURE_SIDE,
     describe=embed_picture,
     analyse=analyse,

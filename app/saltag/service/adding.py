@@ -11,7 +11,7 @@ from saltag.repeats import outcome_of_repeat
 from saltag.schemas import AddedExample, AddOptions, Relabelling
 from saltag.schemas.examples import AddOutcome, example_id
 from saltag.service.parts import Parts
-from saltag.service.recipes import pack, pipeline_of
+from saltag.service.recipes import pipeline_of
 from saltag.service.teaching import Teaching
 from saltag.service.workers import jobs
 from saltag.service.workers.pool import Ticket
@@ -124,7 +124,7 @@ def insert_example(
         data=new.data,
         thumbnail=picture.thumbnail,
     )
-    vectors.store(connection, pk, pipeline.recipe, pack(picture.vector, pipeline.stored_as))
+    vectors.store(connection, pk, pipeline.recipe, pipeline.packing.pack(picture.vector))
     examples.add_refs(connection, pk, new.refs, new.batch)
     return labels.attach(connection, collection, pk, new.teaching.labels)
 

@@ -11,7 +11,6 @@ from saltag.learning.memory import Memory
 from saltag.learning.types import Example
 from saltag.pipelines.base import Pipeline
 from saltag.service.metrics import Metrics
-from saltag.service.recipes import unpack
 from saltag.service.words import WordVectors
 from saltag.storage import collections, vectors
 from saltag.storage.collections import Collection
@@ -66,7 +65,7 @@ class LiveIndex:
             self._metrics.observe("refit", self.refit_seconds)
 
     def _empty_memory(self) -> Memory:
-        return Memory(self.pipeline.method, self.pipeline.dimensions, self.pipeline.stored_as)
+        return Memory(self.pipeline.method, self.pipeline.dimensions, self.pipeline.packing)
 
     async def _load(self, collection: Collection) -> None:
         # A load that broke off may have left examples that have since been deleted.
@@ -111,5 +110,5 @@ class LiveIndex:
             yield connection
 
     def _example(self, stored: vectors.StoredVector) -> Example:
-        vector = unpack(stored.data, self.pipeline.stored_as)
+        vector = self.pipeline.packing.unpack(stored.data)
         return Example(stored.example_id, tuple(stored.labels), vector)

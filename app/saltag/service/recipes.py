@@ -1,13 +1,9 @@
-"""Which pipeline serves a collection, and how its vectors are stored."""
-
-import numpy as np
-from numpy.typing import NDArray
+"""Which pipeline serves a collection."""
 
 from saltag.errors import InvalidParameter, Recomputing
 from saltag.pipelines.base import Pipeline
 from saltag.pipelines.registry import PIPELINES
 from saltag.storage.collections import Collection
-from saltag.vision.types import Vector
 
 
 def pipeline_named(name: str) -> Pipeline:
@@ -39,15 +35,3 @@ def recompute_target(collection: Collection) -> Pipeline | None:
         return None
     target = PIPELINES[collection.next_pipeline or collection.pipeline]
     return target if target.recipe != collection.recipe else None
-
-
-def _little_endian(precision: type[np.floating]) -> np.dtype[np.floating]:
-    return np.dtype(precision).newbyteorder("<")
-
-
-def pack(vector: Vector, precision: type[np.floating]) -> bytes:
-    return vector.astype(_little_endian(precision)).tobytes()
-
-
-def unpack(data: bytes, precision: type[np.floating]) -> NDArray[np.floating]:
-    return np.frombuffer(data, _little_endian(precision))

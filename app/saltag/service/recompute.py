@@ -17,7 +17,7 @@ from saltag.pipelines.base import Pipeline
 from saltag.pipelines.registry import PIPELINES
 from saltag.schemas import Recomputation
 from saltag.service.parts import Parts
-from saltag.service.recipes import pack, recompute_target
+from saltag.service.recipes import recompute_target
 from saltag.service.tasks import for_each, logging_failure
 from saltag.service.workers import jobs
 from saltag.service.workers.pool import Ticket
@@ -129,7 +129,7 @@ class Recomputer:
             if problem.status >= 500:
                 raise
             raise Problem(f"Example {example_id} fails; delete it to go on. {problem}") from problem
-        packed = pack(picture.vector, target.stored_as)
+        packed = target.packing.pack(picture.vector)
         await asyncio.to_thread(self._store, collection.name, example_id, target, packed)
 
     def _lacking(

@@ -2,11 +2,9 @@
 
 import asyncio
 
-import numpy as np
-
+from saltag.learning.packing import FLOATS
 from saltag.pipelines.base import Pipeline
 from saltag.service.models import Models
-from saltag.service.recipes import pack, unpack
 from saltag.service.workers import jobs
 from saltag.service.workers.pool import Ticket, WorkerPool
 from saltag.storage import labels
@@ -29,11 +27,7 @@ class WordVectors:
         if pipeline.words is None:
             return {}
         declared = await asyncio.to_thread(self._read, collection, pipeline)
-        vectors = {
-            label.name: unpack(data, np.float32).astype(np.float32)
-            for label, data in declared
-            if data is not None
-        }
+        vectors = {label.name: FLOATS.unpack(data) for label, data in declared if data is not None}
         missing = [label for label, data in declared if data is None]
         ticket = Ticket(owner=collection.id, patient=True)
         for start in range(0, len(missing), _LABELS_PER_JOB):
@@ -54,5 +48,5 @@ class WordVectors:
     def _store(self, pipeline: Pipeline, group: list[labels.Label], made: list[Vector]) -> None:
         for label, vector in zip(group, made, strict=True):
             with self._database.write() as connection:
-                data = pack(vector, np.float32)
+                data = FLOATS.pack(vector)
                 labels.store_word_vector(connection, label, pipeline.recipe, data)

@@ -12,7 +12,6 @@ from saltag.schemas import Paging, ReviewItem, ReviewPage
 from saltag.service.live_index import LiveIndex
 from saltag.service.parts import Parts
 from saltag.service.quality.results import Results, Slot
-from saltag.service.recipes import unpack
 from saltag.service.scores import scored_labels
 from saltag.storage import collections, examples, vectors
 from saltag.storage.collections import Collection
@@ -113,7 +112,7 @@ def _read_on(
 
 
 def _vector(data: bytes, index: LiveIndex) -> Vector:
-    return unpack(data, index.pipeline.stored_as).astype(np.float32)
+    return index.pipeline.packing.unpack(data)
 
 
 def _item(waiter: _Waiter, refs: list[str], collection: Collection, index: LiveIndex) -> ReviewItem:

@@ -1,0 +1,51 @@
+"""Vectors as bytes, the same in the database and in memory."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from saltag.learning.types import Vector
+
+_STEPS = 127
+
+
+class Packing(NamedTuple):
+    """Packing what was unpacked gives the same bytes again."""
+
+    width: int
+    """Bytes for each number."""
+    pack: Callable[[Vector], bytes]
+    unpack: Callable[[bytes], Vector]
+    """Of several vectors' bytes joined, it gives the vectors joined."""
+
+
+def _unpack_halves(data: bytes) -> Vector:
+    # OpenCV widens half precision with the processor's own instruction, numpy 12x slower.
+    halves = np.frombuffer(data, "<f2")[None]
+    return np.asarray(cv2.multiply(halves, 1.0, dtype=cv2.CV_32F), np.float32).ravel()
+
+
+def _pack_roots(vector: Vector) -> bytes:
+    roots = np.copysign(np.sqrt(np.abs(vector).clip(max=1)), vector)
+    return np.asarray(np.rint(_STEPS * roots), np.int8).tobytes()
+
+
+def _unpack_roots(data: bytes) -> Vector:
+    roots = np.frombuffer(data, np.int8)[None]
+    squares = cv2.multiply(roots, np.abs(roots), scale=_STEPS**-2, dtype=cv2.CV_32F)
+    return np.asarray(squares, np.float32).ravel()
+
+
+FLOATS = Packing(
+    4,
+    lambda vector: vector.astype("<f4").tobytes(),
+    lambda data: np.frombuffer(data, "<f4").astype(np.float32),
+)
+HALVES = Packing(2, lambda vector: vector.astype("<f2").tobytes(), _unpack_halves)
+ROOTS = Packing(1, _pack_roots, _unpack_roots)
+"""For unit vectors: each number's square root, which spends the steps where most numbers are.
+
+It moves a vector by about 0.02, a fifth of what running the network in int8 does.
+"""
