@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 
 import uvicorn
+from uvicorn.loops.auto import auto_loop_factory
 
 from saltag.api.app import create_app
 from saltag.api.logs import configure_logs
@@ -29,8 +30,11 @@ def serve(settings: Settings, host: str, port: int, on_ready: OnReady) -> None:
     sys.setswitchinterval(0.0005)
     # uvicorn drains on SIGTERM and then raises it again, which by default would skip our clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with _listen(host, port) as listener:
-        asyncio.run(_serve(settings, listener, on_ready))
+    with (
+        _listen(host, port) as listener,
+        asyncio.Runner(loop_factory=auto_loop_factory()) as runner,
+    ):
+        runner.run(_serve(settings, listener, on_ready))
 
 
 async def _serve(settings: Settings, listener: socket.socket, on_ready: OnReady) -> None:

@@ -48,6 +48,8 @@ class Neighborhood:
     """The vectors as they are stored."""
 
     def take(self, rows: list[int]) -> "Neighborhood":
+        if rows == list(range(len(self.ids))):
+            return self
         return Neighborhood(
             [self.ids[row] for row in rows],
             [self.labels[row] for row in rows],

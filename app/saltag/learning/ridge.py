@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import sposv
 
 from saltag.learning.axes import leading_axes, unit
 from saltag.learning.method import Ballot, Labels, Neighborhood, Points, Prior, tally
+from saltag.learning.types import Vector
 
 NETWORK_PRIOR = Prior(
     sharpness=10.0,
@@ -25,11 +26,12 @@ class Whitening:
 
     axes: Points
     """(dimensions, rank), orthonormal."""
-    shrinks: Points
-    """(rank, dimensions): each axis, times the share to take out along it."""
+    shrinks: Vector
+    """The share to take out along each axis."""
 
     def stretch(self, vectors: Points) -> Points:
-        return vectors - (vectors @ self.axes) @ self.shrinks
+        excess: Points = vectors @ self.axes * self.shrinks
+        return vectors - excess @ self.axes.T
 
     def embed(self, vectors: Points) -> Points:
         return unit(self.stretch(vectors))
@@ -60,17 +62,16 @@ class RidgeVote:
     def fit(self, vectors: Points, labels: Sequence[Labels]) -> Whitening:
         axes, shares = leading_axes(self._within_labels(unit(vectors), labels), self.rank)
         variances = 1 + self.whitening * vectors.shape[1] * shares
-        return Whitening(axes, np.ascontiguousarray((axes * (1 - variances**-0.5)).T))
+        return Whitening(axes, np.asarray(1 - variances**-0.5, np.float32))
 
     def vote(self, neighborhood: Neighborhood) -> Ballot:
         points = neighborhood.points
         kernel = np.exp(self.gamma * (points @ points.T - 1) / (1 - self.unrelated))
-        kernel[np.diag_indices_from(kernel)] += self.penalty
+        kernel.flat[:: len(kernel) + 1] += self.penalty
         likeness = 1 - neighborhood.distances**2 / (2 * (1 - self.unrelated))
-        factor = cho_factor(kernel, check_finite=False)
-        weights = cho_solve(
-            factor, np.exp(self.gamma * (likeness - 1)), check_finite=False
-        ).tolist()
+        # The penalty keeps the kernel positive definite, so Cholesky's method cannot fail.
+        _, solution, _ = sposv(kernel.T, np.exp(self.gamma * (likeness - 1)), overwrite_a=True)
+        weights = solution.tolist()
         totals = tally(neighborhood.labels, weights)
         counts = tally(neighborhood.labels, [1] * len(weights))
         leader = max(totals, key=totals.__getitem__)

@@ -85,8 +85,9 @@ def choose(
     count: int,
     per_label: int,
 ) -> list[int]:
-    """The rows of the `count` nearest, of all that may tie with them, and of those spread takes."""
+    """Nearest first: the `count` nearest rows, all that may tie with them, and spread's."""
     order = np.argsort(remoteness, kind="stable")
     chosen = remoteness <= remoteness[order[:count][-1]] + rounding
     chosen[order[spread((records[row][1] for row in order.tolist()), count, per_label)]] = True
-    return np.flatnonzero(chosen).tolist()
+    rows: list[int] = order[chosen[order]].tolist()
+    return rows

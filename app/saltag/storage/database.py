@@ -120,7 +120,8 @@ class Sqlite(Database):
     @contextmanager
     def _reading(self) -> Iterator[Connection]:
         with self._engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN")
+            # Past SQLAlchemy, which would take as long over this as over the query that follows.
+            connection.connection.cursor().execute("BEGIN")
             yield connection
 
     @contextmanager

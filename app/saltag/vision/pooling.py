@@ -1,5 +1,7 @@
 """Summing a (rows, columns, width) grid of patch tokens up in one vector."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -32,9 +34,14 @@ def focus(log_odds: Grid) -> Grid:
 
     They are odds, not chances: where nothing is a clear object, the likeliest patches still lead.
     """
-    down, across = (np.linspace(-1, 1, side, dtype=np.float32) ** 2 for side in log_odds.shape)
     odds = np.exp(log_odds - log_odds.max())
-    return np.asarray(odds / odds.mean() * np.exp(-2 * np.add.outer(down, across)), np.float32)
+    return np.asarray(odds / odds.mean() * _centrality(*log_odds.shape), np.float32)
+
+
+@cache
+def _centrality(rows: int, columns: int) -> Grid:
+    down, across = (np.linspace(-1, 1, side, dtype=np.float32) ** 2 for side in (rows, columns))
+    return np.asarray(np.exp(-2 * np.add.outer(down, across)), np.float32)
 
 
 def rarity(patches: Grid) -> Grid:

@@ -119,6 +119,12 @@ def test_a_thumbnail_is_a_small_bare_jpeg(size, expected):
     assert [name for name, _ in image.applist] == ["APP0"]
 
 
+def test_a_thumbnail_keeps_its_colours():
+    orange = np.full((300, 400, 3), (250, 120, 10), np.uint8)
+    pixel = Image.open(io.BytesIO(thumbnail(orange))).getpixel((9, 9))
+    assert pixel == pytest.approx((250, 120, 10), abs=4)
+
+
 SOUND_FILES = [
     *(saved(scene(40, 24), name, exif=exif_with(6)) for name in FORMATS),
     *(saved(scene(40, 24).convert(mode), "PNG") for mode in ("1", "P", "LA", "RGBA")),

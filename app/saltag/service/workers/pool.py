@@ -16,7 +16,7 @@ from saltag.service.metrics import Metrics
 from saltag.service.tasks import background
 from saltag.service.workers.process import Reply, WorkerConfig, WorkerProcess
 from saltag.service.workers.queue import FairLane, WorkQueue
-from saltag.service.workers.workbench import Workbench
+from saltag.service.workers.workbench import Workbench, call_with_bench
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -54,10 +54,6 @@ class _Order:
             self.result.set_exception(error)
         else:
             self.result.set_result(value)
-
-
-def _with_bench(job: Callable[..., T], args: Any, kwargs: Any, bench: Workbench) -> T:
-    return job(bench, *args, **kwargs)
 
 
 class WorkerPool:
@@ -114,7 +110,7 @@ class WorkerPool:
         **kwargs: P.kwargs,
     ) -> T:
         while True:
-            order = _Order(partial(_with_bench, job, args, kwargs), ticket)
+            order = _Order(partial(call_with_bench, job, args, kwargs), ticket)
             if displaced := self._lane(ticket).put(ticket.owner, order):
                 displaced.settle(error=_overloaded())
             self._arrival.set()

@@ -1,8 +1,9 @@
 """What a worker process keeps between jobs."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -10,6 +11,8 @@ from threadpoolctl import threadpool_limits
 from saltag.service.workers.process import WorkerConfig
 from saltag.vision.decode import Picture, decode
 from saltag.vision.networks.runtime import Networks
+
+T = TypeVar("T")
 
 
 class Workbench:
@@ -35,3 +38,8 @@ class Workbench:
     def take_timings(self) -> dict[str, float]:
         timings, self._timings = self._timings, {}
         return timings
+
+
+def call_with_bench(job: Callable[..., T], args: Any, kwargs: Any, bench: Workbench) -> T:
+    """Not in the pool's module, which a worker would then import, with the server's libraries."""
+    return job(bench, *args, **kwargs)

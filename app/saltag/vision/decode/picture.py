@@ -1,6 +1,5 @@
 """The steps that all formats share: limits, reduction, colour, orientation and errors."""
 
-import io
 import struct
 import warnings
 import zlib
@@ -8,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -87,11 +87,17 @@ def decode(data: bytes, *, min_side: int | None = None, max_pixels: int | None =
 
 def thumbnail(pixels: Pixels) -> bytes:
     """A small JPEG without metadata."""
-    image = Image.fromarray(pixels)
-    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR, reducing_gap=1.0)
-    buffer = io.BytesIO()
-    image.save(buffer, "JPEG", quality=80)
-    return buffer.getvalue()
+    height, width = pixels.shape[:2]
+    scale = min(1, THUMBNAIL_SIDE / max(width, height))
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    # Averaging takes several times as long, and shows only in a large reduction.
+    small = cv2.resize(
+        pixels, size, interpolation=cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR
+    )
+    _, data = cv2.imencode(
+        ".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 80]
+    )
+    return data.tobytes()
 
 
 def _reduced(frame: Frame, min_side: int | None) -> Image.Image:

@@ -1,6 +1,7 @@
 """DINOv2-small (Oquab et al., 2023): a token for the picture and one for each patch."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -74,6 +75,7 @@ def _stretch(pixels: Pixels, width: int, height: int) -> Pixels:
     return np.asarray(cv2.resize(shrunk, (width, height), interpolation=cv2.INTER_CUBIC))
 
 
+@cache
 def _interpolation(length: int) -> NDArray[np.float32]:
     """(length, 37): the bicubic weights that fit the learned positions to a side of the grid."""
     identity = np.eye(TRAINED_GRID, dtype=np.float32)
