@@ -31,6 +31,7 @@ from benchmarks.harness import (
 from saltag.settings import Settings
 from saltag.vision.networks import dinov2
 from saltag.vision.networks.runtime import Networks
+from tests.support.photos import zipped
 from tests.support.postgres import free_port
 from tests.support.server import Server
 
@@ -113,12 +114,18 @@ def show_throughput(
     url = f"{server.url}/v1/collections/corel/classify"
     rates: dict[str, list[float]] = {}
     limits = []
+    archive = zipped({f"{f.parent.name}/{f.name}": f.read_bytes() for f in pictures_in(train)})
+    ways_to_learn = {
+        "learn corel1k from a folder": lambda collection: collection.learn(train),
+        "import corel1k as a zip": lambda collection: collection.import_archive(archive),
+    }
     for _ in range(ROUNDS):
         limits.append(limit())
-        collection, started = server.new_collection(), time.perf_counter()
-        learned = collection.learn(train).added / (time.perf_counter() - started)
-        rates.setdefault("learn corel1k", []).append(learned)
-        collection.wait_until_settled()
+        for name, learn in ways_to_learn.items():
+            collection, started = server.new_collection(), time.perf_counter()
+            learned = learn(collection).added / (time.perf_counter() - started)
+            rates.setdefault(name, []).append(learned)
+            collection.wait_until_settled()
         for name, sent in uploads.items():
             rate = post_all(url, for_a_while(sent), clients=CLIENTS).rate
             rates.setdefault(name, []).append(rate)
