@@ -163,7 +163,7 @@ def test_another_level_can_name_the_label():
 def test_one_label_or_none_can_be_given_to_all():
     files = pictures("1.png", "cats/2.png")
     assert set(labels_of(read_dataset(files, label=" pet ")).values()) == {"pet"}
-    assert labels_of(read_dataset(files, unlabelled=True)) == dict.fromkeys(files, "review")
+    assert labels_of(read_dataset(files, review=True)) == dict.fromkeys(files, "review")
 
 
 @pytest.mark.parametrize("name", ["other", "OTHER/", "pets\\other", "./pets/other"])
@@ -210,7 +210,7 @@ def test_a_label_that_is_too_long_skips_only_its_pictures():
     "layout",
     [
         {"label": " "},
-        {"label": "a", "unlabelled": True},
+        {"label": "a", "review": True},
         {"label_level": 0},
         {"name_encoding": "klingon"},
         {"name_encoding": "hex"},
@@ -230,3 +230,12 @@ def test_a_path_may_be_a_zip_but_nothing_else(tmp_path):
         read_dataset(tmp_path / "labels.csv")
     with pytest.raises(InvalidDataset, match="no file or folder"):
         read_dataset(tmp_path / "absent")
+
+
+def test_for_testing_the_test_split_is_read_and_no_other():
+    files = pictures("data/train/cat/1.png", "data/val/cat/2.png", "data/test/cat/3.png")
+    dataset = read_dataset(files, for_testing=True)
+    assert labels_of(dataset) == {"data/test/cat/3.png": "cat"}
+    assert "2 pictures in data/train, data/val" in dataset.notes[-1]
+    del files["data/test/cat/3.png"]
+    assert len(read_dataset(files, for_testing=True).entries) == 2

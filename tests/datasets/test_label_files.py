@@ -190,3 +190,9 @@ def test_a_damaged_table_gives_clean_labels_or_a_problem(table):
         dataset = read_table(table)
         assert {"1.png", "2.png"} <= labels_of(dataset).keys() | reasons_of(dataset).keys()
         assert all(label == clean_label(label) for e in dataset.entries for label in e.labels)
+
+
+def test_for_testing_the_rows_of_the_test_split_are_read():
+    table = b"file,label,split\n1.png,cat,train\n2.png,dog,test\n"
+    dataset = read_dataset(pictures("1.png", "2.png") | {"labels.csv": table}, for_testing=True)
+    assert (labels_of(dataset), dataset.skipped) == ({"2.png": "dog"}, [])

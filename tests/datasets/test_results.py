@@ -79,7 +79,7 @@ def test_annotations_make_a_row_a_tag_or_object():
         "file,label,confidence,unknown,kind,x,y,width,height,error",
         "1.png,'=café,0.9,false,tag,,,,,",
         "1.png,'=café,0.8,false,object,10,20,40,30,",
-        "1.png,,,false,object,10,20,40,30,",
+        "1.png,,,true,object,10,20,40,30,",
         "bad\\xff.png,,,,,,,,,The file is empty.",
         "3.png,,,true,,,,,,",
     ]

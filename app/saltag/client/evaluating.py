@@ -24,7 +24,7 @@ def evaluate_source(
     """The labels are read here, as `learn` reads them, so nothing but the pictures is sent."""
     info = collection.info()
     with (
-        open_source(source, options.for_reading(), ClientSettings()) as dataset,
+        open_source(source, options, ClientSettings()) as dataset,
         tempfile.TemporaryDirectory() as folder,
     ):
         if not dataset.entries:

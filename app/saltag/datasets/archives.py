@@ -154,7 +154,7 @@ class _DirectoryGuard:
             if records > self._max_entries or len(data) > max_bytes:
                 raise ArchiveTooLarge(
                     f"The zip lists more than {self._max_entries:,} entries, which is the limit "
-                    "(SALTAG_MAX_ARCHIVE_ENTRIES). Import it in parts."
+                    "(SALTAG_MAX_ARCHIVE_ENTRIES). Raise that, or import it in parts."
                 )
         return bytes(data)
 

@@ -12,7 +12,14 @@ from saltag.datasets.reading import open_dataset
 from saltag.errors import InvalidDataset, InvalidParameter, LabelConflict
 from saltag.labels import fold_label
 from saltag.repeats import agree, describe
-from saltag.schemas import CollectionSettings, ImportOptions, ImportReport, LabelInfo, SkippedFile
+from saltag.schemas import (
+    CollectionSettings,
+    EvaluationOptions,
+    ImportOptions,
+    ImportReport,
+    LabelInfo,
+    SkippedFile,
+)
 from saltag.schemas.base import MAX_REF_LENGTH, Ref
 from saltag.schemas.examples import example_id
 from saltag.schemas.imports import new_batch_name
@@ -22,13 +29,14 @@ _REFS = TypeAdapter(list[Ref])
 
 
 def open_source(
-    source: Path | IO[bytes], options: ImportOptions, settings: SharedSettings
+    source: Path | IO[bytes], options: ImportOptions | EvaluationOptions, settings: SharedSettings
 ) -> AbstractContextManager[Dataset]:
     layout = Layout(
         label=options.label,
         label_level=options.label_level,
         negatives=tuple(options.negatives),
-        unlabelled=options.review,
+        review=isinstance(options, ImportOptions) and options.review,
+        for_testing=isinstance(options, EvaluationOptions),
         name_encoding=options.name_encoding,
     )
     limits = Limits(

@@ -12,6 +12,7 @@ from saltag.datasets.listing import File, Parts, printable, require_decoded
 from saltag.datasets.model import Skipped
 from saltag.errors import ArchiveTooLarge, InvalidDataset, Problem
 from saltag.labels import fold_label
+from saltag.wording import counted
 
 # Windows hides endings, so a name typed with one often ends up with two.
 _LABEL_FILE = re.compile(r"labels\.[ct]sv(\.csv|\.txt)?", re.I)
@@ -45,7 +46,9 @@ def scopes(label_files: Sequence[File], pictures: Sequence[File]) -> dict[File, 
 class LabelFile:
     """One label file, read against the pictures that it speaks for."""
 
-    def __init__(self, file: File, pictures: Sequence[File], max_stray_rows: int) -> None:
+    def __init__(
+        self, file: File, pictures: Sequence[File], max_stray_rows: int, *, for_testing: bool
+    ) -> None:
         self.labels: dict[File, list[str]] = {}
         self.skipped: list[Skipped] = []
         """The pictures left without a label, and the rows left without a picture."""
@@ -58,19 +61,28 @@ class LabelFile:
             kind = ArchiveTooLarge if problem.status == ArchiveTooLarge.status else InvalidDataset
             raise kind(f"{file.path}: {problem.detail}") from problem
 
+        # As with folders, a test split counts only where there is something else too.
+        is_split = 0 < len(self._test_names) < len(rows)
+        unwanted = rows.keys() - self._test_names if for_testing else self._test_names
+        self._unwanted_names = unwanted if is_split else set()
+
         found: dict[File, list[str]] = defaultdict(list)
-        tests = set()
+        left_out = set()
         for name, picture in self._pair(rows, _PictureIndex(pictures, file.folder)):
             found[picture] += rows[name]
-            if name in self._test_names:
-                tests.add(picture)
-        if tests:
+            if name in self._unwanted_names:
+                left_out.add(picture)
+        if left_out and for_testing:
             self.note += (
-                f" Its test split was not learned ({len(tests):,} picture{'s' * (len(tests) > 1)})."
+                f" Left out, not being its test split: {counted(len(left_out), 'picture')}."
+            )
+        elif left_out:
+            self.note += (
+                f" Its test split was not learned ({counted(len(left_out), 'picture')})."
                 " To learn it too, remove the column that names the splits."
             )
         for picture in pictures:
-            if picture in tests:
+            if picture in left_out:
                 continue
             if picture not in found:
                 require_decoded(picture.parts)
@@ -112,9 +124,6 @@ class LabelFile:
                 f" Cells such as {first_void_cell} were read as empty; "
                 "to make one a label, start it with an apostrophe."
             )
-        # As with folders, a test split is learned where it is all there is.
-        if len(self._test_names) == len(rows):
-            self._test_names.clear()
         return rows
 
     def _pair(self, names: Collection[str], index: "_PictureIndex") -> Iterator[tuple[str, File]]:
@@ -126,7 +135,7 @@ class LabelFile:
             if len(found) == 1 and (name in exact or claims[found[0]] == 1):
                 yield name, found[0]
                 continue
-            if name in self._test_names:
+            if name in self._unwanted_names:
                 continue
             if len(found) > 1:
                 cause = f"It could be {found[0].path} or {found[1].path}; give its whole path."

@@ -11,6 +11,7 @@ from saltag.datasets.model import Dataset, Entry, Layout, Limits, Skipped, State
 from saltag.datasets.splits import find_splits
 from saltag.errors import InvalidDataset, InvalidLabel
 from saltag.labels import clean_labels, fold_label
+from saltag.wording import counted
 
 _TABLE = re.compile(r"(?P<stem>.*)\.([ct]sv|xlsx?|ods|numbers)", re.I | re.S)
 _LABEL_WORD = re.compile(rb"label|class|\btags?\b|categor|target|species|breed", re.I)
@@ -36,9 +37,10 @@ class _Labeller:
         self._splits = find_splits(folders, self._label_level)
         self._negatives = _Negatives(layout.negatives, listing.name)
         self._negative_folders = set(filter(self._negatives.include_folder, folders))
+        left_out = self._splits.left_out(folders, for_testing=layout.for_testing)
         self._left_out = {
             folder: reason
-            for folder, reason in self._splits.left_out(folders).items()
+            for folder, reason in left_out.items()
             if reason in self._splits.kinds or folder not in self._negative_folders
         }
 
@@ -66,7 +68,7 @@ class _Labeller:
         return Dataset(entries, self._skipped, self._notes)
 
     def _labels(self) -> dict[File, list[str]]:
-        if self._layout.unlabelled:
+        if self._layout.review:
             return {picture: [] for picture in self._pictures}
         if self._layout.label is not None:
             return {picture: [self._layout.label] for picture in self._pictures}
@@ -78,7 +80,9 @@ class _Labeller:
         for table, pictures in scopes.items():
             if any(map(self._needs_label, pictures)):
                 room = max(0, self._limits.max_entries - len(without_label))
-                label_file = label_files.LabelFile(table, pictures, max_stray_rows=room)
+                label_file = label_files.LabelFile(
+                    table, pictures, max_stray_rows=room, for_testing=self._layout.for_testing
+                )
                 labels |= label_file.labels
                 without_label += label_file.skipped
                 self._notes.append(label_file.note)
@@ -126,20 +130,21 @@ class _Labeller:
 
     def _note_splits(self) -> None:
         counts = Counter(self._left_out.get(picture.folder) for picture in self._pictures)
-        unlearned = set(self._left_out.values())
-        tests = unlearned & self._splits.kinds.keys()
-        if learned := self._splits.kinds.keys() - tests:
-            self._notes.append(f"Read as splits, not as labels: {_folder_list(learned)}.")
+        unread = set(self._left_out.values())
+        splits = self._splits.kinds.keys()
+        if read := splits - unread:
+            self._notes.append(f"Read as splits, not as labels: {_folder_list(read)}.")
         for subject, folders in (
-            ("The test split", tests),
-            ("What lies beside the splits", unlearned - tests),
+            ("The test split", unread & splits),
+            ("What lies beside the splits", unread - splits),
         ):
             if folders:
                 count = sum(counts[folder] for folder in folders)
-                self._notes.append(
-                    f"{subject} was not learned ({count:,} picture{'s' * (count != 1)} in "
-                    f"{_folder_list(folders)}). To learn it too, import it by itself."
-                )
+                which = f"{counted(count, 'picture')} in {_folder_list(folders)}"
+                note = f"{subject} was not learned ({which}). To learn it too, import it by itself."
+                if self._layout.for_testing:
+                    note = f"Left out, not being the test split: {which}."
+                self._notes.append(note)
 
 
 class _Negatives:

@@ -52,6 +52,11 @@ class Dataset:
     header: CollectionHeader | None = None
     """Only an export has one."""
 
+    @property
+    def is_export_without_examples(self) -> bool:
+        """The one kind of import that may learn no picture."""
+        return self.header is not None and not (self.entries or self.skipped)
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -66,8 +71,10 @@ class Layout:
     """
     negatives: tuple[str, ...] = ()
     """Folders, or labels in a label file, whose pictures show none of the labels."""
-    unlabelled: bool = False
+    review: bool = False
     """Let every picture wait for review."""
+    for_testing: bool = False
+    """Where there is a test split, read that instead of the others."""
     name_encoding: str | None = None
     """The encoding of file names that are not in UTF-8, as in zips from older Windows."""
 

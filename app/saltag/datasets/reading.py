@@ -29,7 +29,7 @@ def open_dataset(source: Path | IO[bytes], layout: Layout, limits: Limits) -> It
         listing = _list(source, layout, limits, stack)
         listing.files.sort(key=lambda file: file.parts)
         if header_file := find_export(listing):
-            plain = Layout(name_encoding=layout.name_encoding)
+            plain = Layout(for_testing=layout.for_testing, name_encoding=layout.name_encoding)
             if layout not in (plain, replace(plain, label_level=1)):
                 raise InvalidDataset(
                     "An export brings its own labels. Leave out the label options."
@@ -63,7 +63,7 @@ def _list(source: Path | IO[bytes], layout: Layout, limits: Limits, stack: ExitS
 def _check(layout: Layout, limits: Limits) -> None:
     if layout.label is not None:
         clean_label(layout.label, limits.max_label_length)
-        if layout.unlabelled:
+        if layout.review:
             raise InvalidParameter("Give a label or leave the pictures unlabelled, not both.")
     if layout.label_level is not None and layout.label_level < 1:
         raise InvalidParameter("The label level counts up from 1, the picture's parent folder.")

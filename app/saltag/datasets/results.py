@@ -79,12 +79,17 @@ def _classification_rows(answer: Classification) -> list[_Row]:
 
 
 def _annotation_rows(answer: Annotation) -> list[_Row]:
-    rows = [{"kind": "tag"} | _label_cells(tag.label, tag.confidence) for tag in answer.tags]
+    whole: _Row = {"unknown": json.dumps(answer.unknown)}
+    rows = [
+        whole | {"kind": "tag"} | _label_cells(tag.label, tag.confidence) for tag in answer.tags
+    ]
     rows += [
-        {"kind": "object"} | _label_cells(found.label, found.confidence) | found.box.model_dump()
+        {"kind": "object", "unknown": json.dumps(found.label is None)}
+        | _label_cells(found.label, found.confidence)
+        | found.box.model_dump()
         for found in answer.objects
     ]
-    return [row | {"unknown": json.dumps(answer.unknown)} for row in rows or [{}]]
+    return rows or [whole]
 
 
 def _label_cells(label: str | None, confidence: float | None) -> _Row:

@@ -24,19 +24,23 @@ class Splits:
     def without_splits(self, folder: Parts) -> Parts:
         return tuple(name for end, name in enumerate(folder, 1) if folder[:end] not in self.kinds)
 
-    def left_out(self, picture_folders: Collection[Parts]) -> dict[Parts, Parts]:
-        """The folders not to learn, each with the folder above it that is the reason.
+    def left_out(
+        self, picture_folders: Collection[Parts], *, for_testing: bool
+    ) -> dict[Parts, Parts]:
+        """The folders not to read, each with the folder above it that is the reason.
 
-        That is a test split, or what lies beside a whole set of splits, such as `masks`.
-        Where nothing else is there, the caller chose it, and nothing is left out.
+        That is a test split (for testing, the others), or what lies beside a whole set of splits,
+        such as `masks`. Where nothing else is there, the caller chose it, and nothing is left out.
         """
+        has_test = "test" in self.kinds.values()
+        unwanted = ("train", "validation") if for_testing and has_test else ("test",)
         trained = {folder[:-1] for folder, kind in self.kinds.items() if kind == "train"}
         divided = trained & {folder[:-1] for folder, kind in self.kinds.items() if kind != "train"}
         reasons: dict[Parts, Parts] = {}
         for folder in picture_folders:
             for above in _lineage(folder):
                 kind = self.kinds.get(above)
-                if kind == "test" or (kind is None and above[:-1] in divided):
+                if kind in unwanted or (kind is None and above[:-1] in divided):
                     reasons.setdefault(folder, above)
         around = {reason[:end] for reason in reasons.values() for end in range(len(reason))}
         has_others = any(f not in reasons and f not in around for f in picture_folders)

@@ -10,7 +10,7 @@ from pydantic import Field
 from saltag.schemas.answers import ScoredLabel
 from saltag.schemas.base import Input, Output, PlainText
 from saltag.schemas.examples import MAX_PAGE_SIZE
-from saltag.schemas.imports import ImportOptions, SkippedFile
+from saltag.schemas.imports import SkippedFile
 
 NONE_OF_THESE = "(none of these)"
 """Stands for the negative examples in a confusion."""
@@ -130,9 +130,6 @@ class EvaluationOptions(Input):
     name_encoding: PlainText | None = Field(
         default=None, description="Of the file names in an old zip, such as `cp932`."
     )
-
-    def for_reading(self) -> ImportOptions:
-        return ImportOptions(**self.model_dump())
 
 
 class Paging(Input):

@@ -35,7 +35,7 @@ def _of_files(source: Path, options: EvaluationOptions, names: Set[str]) -> dict
     from saltag.vision.decode import decode, thumbnail
 
     found = {}
-    with open_source(source, options.for_reading(), ClientSettings()) as dataset:
+    with open_source(source, options, ClientSettings()) as dataset:
         for entry in dataset.entries:
             if entry.file in names:
                 with suppress(Problem):

@@ -36,7 +36,7 @@ class Evaluations:
     ) -> Evaluation:
         collection, index = await self._parts.indexes.open(name)
         with ExitStack() as stack:
-            source = open_source(archive, options.for_reading(), self._parts.settings)
+            source = open_source(archive, options, self._parts.settings)
             dataset = await asyncio.to_thread(stack.enter_context, source)
             await index.refit()
             sizes = await asyncio.to_thread(self._label_sizes, collection)
