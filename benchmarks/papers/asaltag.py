@@ -24,7 +24,7 @@ from saltag.learning.method import Method
 from saltag.learning.paper_spaces import min_max, unscaled
 from saltag.learning.types import Example
 from saltag.pipelines.asaltag import PIPELINE, VOTE
-from saltag.pipelines.registry import DEFAULT_PIPELINE, PIPELINES
+from saltag.pipelines.registry import PIPELINES
 from saltag.vision.asaltag_features import features, otsu_mask
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.saliency import mbplus
@@ -41,7 +41,7 @@ def run(data: Path, networks: Networks) -> None:
     _show_open_settings(data)
     train, test = (labelled_files(data / "corel1k" / part) for part in ("train", "test"))
     files = train + test
-    default = PIPELINES[DEFAULT_PIPELINE]
+    default = PIPELINES["dinov2"]
     masked, by_default = (describe(pipeline, files, networks) for pipeline in (PIPELINE, default))
     whole = examples_of(files, (_unmasked(read(file, PIPELINE.min_side)) for file in files))
 

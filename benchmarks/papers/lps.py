@@ -17,7 +17,7 @@ from benchmarks.papers.scoring import (
     show,
 )
 from saltag.pipelines.lps import MAP_SIDE, PIPELINE, VOTE, map_vector
-from saltag.pipelines.registry import DEFAULT_PIPELINE, PIPELINES
+from saltag.pipelines.registry import PIPELINES
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.saliency.lps.method import trace
 from saltag.vision.types import SaliencyMap
@@ -46,7 +46,7 @@ def run(data: Path, networks: Networks) -> None:
     title = "LPS's open settings: leave-one-out accuracy % on icoseg/train"
     show(title, [f"k = {k}" for k in KS], rows)
 
-    default = PIPELINES[DEFAULT_PIPELINE]
+    default = PIPELINES["dinov2"]
     learned = examples_of(train, map(map_vector, maps))
     rows = {
         PIPELINE.name: quality(VOTE, learned, describe(PIPELINE, test, networks)),

@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import pytest
 
@@ -128,6 +129,25 @@ def test_an_export_of_labels_alone_is_restored(sqlite_server, tmp_path):
     source.export(tmp_path / "export.zip")
     copy.import_archive(tmp_path / "export.zip")
     assert (copy.info().pipeline, copy.info().labels) == ("lps", {"lynx": 0})
+
+
+def test_an_export_that_lost_its_pictures_is_an_error(sqlite_server, bring, tmp_path):
+    source, copy = sqlite_server.new_collection(), sqlite_server.new_collection()
+    teach(source, "cat")
+    source.export(tmp_path / "export.zip")
+    with zipfile.ZipFile(tmp_path / "export.zip") as export:
+        files = {name: export.read(name) for name in export.namelist() if ".json" in name}
+    with pytest.raises(NothingLearned):
+        bring(copy, files)
+
+
+def test_a_picture_with_more_refs_than_fit_a_form_is_restored(sqlite_server, tmp_path):
+    source, copy = sqlite_server.new_collection(), sqlite_server.new_collection()
+    for part in "ab":
+        source.add(photo("cat"), "cat", refs=[f"{part}{number:0500}" for number in range(300)])
+    source.export(tmp_path / "export.zip")
+    assert copy.learn(tmp_path / "export.zip").added == 1
+    assert contents(copy) == contents(source)
 
 
 def test_an_undo_leaves_what_others_have_since_claimed(collection):

@@ -54,6 +54,8 @@ def test_learning_nothing_is_an_error_that_lists_the_files(saltag, tmp_path):
     result = saltag("learn", "pictures", exits=1)
     assert "cat/a.jpg" in result.stdout
     assert "Nothing was learned" in result.stderr
+    (skipped,) = json.loads(saltag("learn", "pictures", "--json", exits=1).stdout)["skipped"]
+    assert skipped["file"] == "cat/a.jpg"
 
 
 def test_classify_has_a_row_for_every_file(saltag, pets, tmp_path):

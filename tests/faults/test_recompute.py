@@ -1,12 +1,13 @@
 from contextlib import closing
 
+import pytest
 from sqlalchemy import select, update
 
 from saltag.errors import Recomputing
 from saltag.pipelines.registry import PIPELINES
 from saltag.settings import Settings
 from saltag.storage.database import open_database
-from saltag.storage.tables import collections, vectors
+from saltag.storage.tables import collections, originals, vectors
 from tests.support.photos import photo, teach
 from tests.support.server import wait_for
 
@@ -69,3 +70,20 @@ def test_another_releases_recipe(start_server, database_url):
     pretend_recipe(server, "dinov2/999")
     assert "newer Saltag" in server.http.post(CLASSIFY, content=photo("cat")).json()["detail"]
     assert pets.info().recomputing is None
+
+
+def test_a_picture_that_holds_up_a_change_is_named(start_server):
+    server = start_server()
+    pets = server.client.collection("pets")
+    spoilt = pets.add(photo("cat"), "cat").id
+    with database_of(server) as database, database.write() as connection:
+        connection.execute(update(originals).values(data=b"no picture"))
+    pets.change(pipeline="lps")
+    with pytest.raises(Recomputing, match=spoilt):
+        pets.wait_until_settled()
+
+    pets.change(pipeline="dinov2")
+    with server.workers_frozen():
+        assert pets.change(pipeline="asaltag").recomputing.error is None
+    pets.delete_example(spoilt)
+    wait_for(lambda: pets.info().pipeline == "asaltag")

@@ -4,8 +4,8 @@ import asyncio
 import io
 import tempfile
 from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -40,6 +40,26 @@ class ArchiveUpload:
     fields: FormFields
 
 
+@contextmanager
+def key_memory(request: Request) -> Iterator[Callable[[bytes], None]]:
+    """Gives a function that counts bytes against the key's share, until the block ends."""
+    held: Counter[str] = request.app.state.upload_bytes_held
+    share = max(_MIN_BYTES_HELD_PER_KEY, 2 * service_of(request).settings.max_upload_bytes)
+    key_id, received = caller_of(request).key_id, 0
+
+    def hold(chunk: bytes) -> None:
+        nonlocal received
+        received += len(chunk)
+        held[key_id] += len(chunk)
+        if held[key_id] > share:
+            raise Overloaded("This key has too many pictures under way. Try again shortly.")
+
+    try:
+        yield hold
+    finally:
+        held[key_id] -= received
+
+
 @asynccontextmanager
 async def picture_upload(
     request: Request, ticket: Ticket, field: str = "image"
@@ -51,16 +71,11 @@ async def picture_upload(
     refusal = UploadTooLarge(
         f"The picture has more than {limit:,} bytes (SALTAG_MAX_UPLOAD_BYTES). Send it smaller."
     )
-    held: Counter[str] = request.app.state.upload_bytes_held
-    key_id, received = caller_of(request).key_id, 0
     picture = io.BytesIO()
     form = Form(request.headers.get("Content-Type"), field, picture)
-    try:
+    with key_memory(request) as hold:
         async for chunk in limited_stream(request, limit + MAX_FRAMING_BYTES, refusal):
-            received += len(chunk)
-            held[key_id] += len(chunk)
-            if held[key_id] > max(_MIN_BYTES_HELD_PER_KEY, 2 * limit):
-                raise Overloaded("This key has too many uploads under way. Try again shortly.")
+            hold(chunk)
             form.write(chunk)
         size = form.finish()
         if size > limit:
@@ -71,8 +86,6 @@ async def picture_upload(
                 f"(curl -F {field}=@photo.jpg), or as the whole body."
             )
         yield PictureUpload(picture.getvalue(), form.fields)
-    finally:
-        held[key_id] -= received
 
 
 async def archive_upload(request: Request) -> ArchiveUpload:

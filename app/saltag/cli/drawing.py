@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from saltag.cli.outputs import caption
+from saltag.errors import SaltagError
 from saltag.schemas import Annotation, FoundObject
 from saltag.vision.decode import decode
 from saltag.vision.types import Pixels
@@ -29,7 +30,10 @@ class Drawings:
         self._folder = folder
         self.sources = [file for file in files if not file.name.endswith(_SUFFIX)] or list(files)
         """Without the drawings of an earlier run."""
-        self._root = os.path.commonpath([file.parent.resolve() for file in self.sources])
+        homes = [file.parent.resolve() for file in self.sources]
+        if len({home.drive for home in homes}) > 1:
+            raise SaltagError("The pictures are on several drives. Draw one drive's at a time.")
+        self._root = os.path.commonpath(homes)
 
     def save(self, file: Path, annotation: Annotation) -> None:
         path = self._folder / file.parent.resolve().relative_to(self._root) / (file.name + _SUFFIX)

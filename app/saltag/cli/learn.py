@@ -77,23 +77,26 @@ def learn(
         return
     with Client() as client:
         target = client.collection(collection)
-        report = _learn_with_progress(target, path, options, pipeline, parallel)
+        report = _learn_with_progress(target, path, options, pipeline, parallel, as_json)
+        # Before the wait, which may be long and be interrupted.
+        _print_report(report, as_json)
+        if not as_json and (report.added or report.relabelled):
+            say(f"To take this back: saltag undo {report.batch} --collection {collection}")
         info = wait_with_progress(target)
-    if as_json:
-        print_json(report)
-        return
-    _print_left_out(report)
-    say(_summary(report))
-    say(
-        f"{collection!r} now has {counted(info.examples, 'example')} "
-        f"and {counted(len(info.labels), 'label')}."
-    )
-    if report.added or report.relabelled:
-        say(f"To take this back: saltag undo {report.batch} --collection {collection}")
+    if not as_json:
+        say(
+            f"{collection!r} now has {counted(info.examples, 'example')} "
+            f"and {counted(len(info.labels), 'label')}."
+        )
 
 
 def _learn_with_progress(
-    target: Collection, path: Path, options: ImportOptions, pipeline: str | None, parallel: int
+    target: Collection,
+    path: Path,
+    options: ImportOptions,
+    pipeline: str | None,
+    parallel: int,
+    as_json: bool,
 ) -> ImportReport:
     started = False
 
@@ -108,7 +111,8 @@ def _learn_with_progress(
                 path, options, pipeline=pipeline, on_progress=advance, parallel=parallel
             )
     except NothingLearned as problem:
-        _print_left_out(ImportReport.model_validate({**problem.members, "batch": ""}))
+        report = ImportReport.model_validate({**problem.members, "batch": options.batch})
+        (print_json if as_json else _print_left_out)(report)
         raise
     except (KeyboardInterrupt, SaltagError):
         if started:
@@ -136,8 +140,16 @@ def _preview(path: Path, options: ImportOptions, as_json: bool) -> None:
         for note in report.notes:
             say(note)
         say(f"Would learn {counted(states.total(), 'picture')}. Nothing was sent.")
-    if not (states or dataset.header):
+    if not (states or dataset.is_export_without_examples):
         report.require_something_learned()
+
+
+def _print_report(report: ImportReport, as_json: bool) -> None:
+    if as_json:
+        print_json(report)
+    else:
+        _print_left_out(report)
+        say(_summary(report))
 
 
 def _print_left_out(report: ImportReport) -> None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from saltag.schemas.base import SaliencyMethodName, SaliencyOutput
 
 if TYPE_CHECKING:
     from saltag.vision.sheets import Panel
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 def saliency(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A picture.")],
     method: Annotated[
-        Literal["tokens", "mbplus", "lps"],
+        SaliencyMethodName,
         typer.Option(help="tokens is the most accurate; the papers' methods need no model."),
     ] = "tokens",
     stages: Annotated[
@@ -23,7 +25,7 @@ def saliency(
         ),
     ] = None,
     output: Annotated[
-        Literal["map", "mask", "cutout"],
+        SaliencyOutput,
         typer.Option(help="Shades of grey, black and white, or the object on a clear background."),
     ] = "map",
     out: Annotated[

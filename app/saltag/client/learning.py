@@ -1,6 +1,7 @@
 """Learning a local folder or zip, sending only the pictures that the server lacks."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 # Small, so that uploads do not run dry while a group is read and hashed.
 _LOOKUP_SIZE = 20
+# So many of the longest fit one form.
+_REFS_AT_ONCE = 64
 
 _Known = tuple[Entry, ExampleInfo | Problem | None]
 """An entry, with the example that has its bytes, or the reason why it cannot be learned."""
@@ -40,7 +43,7 @@ def learn(
 ) -> ImportReport:
     with open_source(source, options, ClientSettings()) as dataset:
         report = start_report(dataset, options)
-        if not (dataset.entries or dataset.header):
+        if not (dataset.entries or dataset.is_export_without_examples):
             report.require_something_learned()
         stored_before = _count_examples(collection)
         if dataset.header and stored_before is None:
@@ -116,12 +119,16 @@ def _learn_one(
         outcome = outcome_of_repeat(entry, stored, replace=options.replace)
         if outcome == "duplicate" and {*refs} <= {*stored.refs}:
             return outcome
-    return collection.add(
+    add = partial(
+        collection.add,
         entry.read(),
         entry.labels,
         negative=entry.state == "negative",
         review=entry.state == "review",
-        refs=refs,
         batch=batch,
         replace=options.replace,
-    ).outcome
+    )
+    outcome = add(refs=refs[:_REFS_AT_ONCE]).outcome
+    for start in range(_REFS_AT_ONCE, len(refs), _REFS_AT_ONCE):
+        add(refs=refs[start : start + _REFS_AT_ONCE])
+    return outcome

@@ -163,7 +163,7 @@ class CollectionRoutes:
     @route
     def delete(self) -> Call[None]:
         """Deletes the whole collection, and revokes the keys that are tied to it."""
-        return Call("DELETE", self._admin, nothing)
+        return Call("DELETE", self._admin, nothing, timeout=LONG_TIMEOUT)
 
     @route
     def add(
@@ -256,8 +256,8 @@ class CollectionRoutes:
     @route
     def undo(self, batch: str) -> Call[Deletion]:
         """Removes what the batch added, and restores the labels that it replaced."""
-        path = f"{self._admin}/examples"
-        return Call("DELETE", path, Deletion.model_validate_json, {"batch": batch})
+        path, parse = f"{self._admin}/examples", Deletion.model_validate_json
+        return Call("DELETE", path, parse, {"batch": batch}, timeout=LONG_TIMEOUT)
 
     @route
     def labels(self) -> Call[LabelList]:

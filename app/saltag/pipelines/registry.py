@@ -3,8 +3,6 @@
 from saltag.pipelines import asaltag, dinov2, lps, siglip2
 from saltag.pipelines.base import Pipeline
 
-DEFAULT_PIPELINE = dinov2.PIPELINE.name
-
 PIPELINES: dict[str, Pipeline] = {
     pipeline.name: pipeline
     for pipeline in [

@@ -43,8 +43,8 @@ class Collections:
         """A new pipeline takes over once every example has its vector."""
         await asyncio.to_thread(self.get, name)
         await self._prepare(wanted)
-        await asyncio.to_thread(self._change, name, wanted)
-        self._recomputer.wake()
+        changed = await asyncio.to_thread(self._change, name, wanted)
+        self._recomputer.start_afresh(changed)
 
     def delete(self, name: str) -> None:
         with self._parts.database.write() as connection:
@@ -75,7 +75,7 @@ class Collections:
             _save_if_changed(connection, collection, _tuned(collection, wanted))
         return created
 
-    def _change(self, name: str, wanted: CollectionSettings) -> None:
+    def _change(self, name: str, wanted: CollectionSettings) -> Collection:
         with self._parts.writing(name) as (connection, collection):
             changed = _tuned(collection, wanted)
             if wanted.pipeline:
@@ -83,7 +83,7 @@ class Collections:
                 is_new = wanted.pipeline != collection.pipeline
                 changed = replace(changed, next_pipeline=wanted.pipeline if is_new else None)
             saved = _save_if_changed(connection, collection, changed)
-            self._recomputer.switch_if_whole(connection, saved)
+            return self._recomputer.switch_if_whole(connection, saved)
 
     def _info(self, connection: Connection, collection: Collection) -> CollectionInfo:
         counts = examples.count_by_state(connection, collection)

@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 
 import httpx
@@ -55,6 +55,7 @@ class Fetcher:
         *,
         headers: Mapping[str, str] | None = None,
         json: Mapping[str, str] | None = None,
+        on_chunk: Callable[[bytes], None] = lambda _: None,
     ) -> bytes:
         """With `json` it is a POST. Neither that nor `headers` follows a redirect."""
         seconds = self._settings.fetch_timeout
@@ -69,7 +70,7 @@ class Fetcher:
                     method = "POST" if json else "GET"
                     async with client.stream(method, url, headers=headers, json=json) as response:
                         if response.next_request is None:
-                            return await self._read(response)
+                            return await self._read(response, on_chunk)
                         url, headers, json = response.next_request.url, None, None
         except TimeoutError:
             trouble = f"took more than {seconds:g} seconds (SALTAG_FETCH_TIMEOUT)"
@@ -88,7 +89,7 @@ class Fetcher:
                 "Its operator can list that host in SALTAG_FETCH_HOSTS."
             )
 
-    async def _read(self, response: httpx.Response) -> bytes:
+    async def _read(self, response: httpx.Response, on_chunk: Callable[[bytes], None]) -> bytes:
         if not response.is_success:
             raise HostDeclined(response.url, response.status_code)
         limit = self._settings.max_upload_bytes
@@ -103,6 +104,7 @@ class Fetcher:
             received += len(chunk)
             if received > limit:
                 raise refusal
+            on_chunk(chunk)
             chunks.append(chunk)
         return b"".join(chunks)
 

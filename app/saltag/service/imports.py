@@ -46,10 +46,12 @@ class Imports:
             source = open_source(archive, options, self._parts.settings)
             dataset = await asyncio.to_thread(stack.enter_context, source)
             report = start_report(dataset, options)
+            if not (dataset.entries or dataset.is_export_without_examples):
+                report.require_something_learned()
             if dataset.header:
                 await self._restore(name, dataset.header, report)
             await self._learn(name, dataset, options, ticket, report, on_progress)
-        if dataset.entries or not dataset.header:
+        if not dataset.is_export_without_examples:
             report.require_something_learned()
         return report
 

@@ -1,6 +1,7 @@
 """Declaring, renaming, merging and removing labels."""
 
 import asyncio
+from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
@@ -17,6 +18,11 @@ from saltag.storage.collections import Collection
 class Labels:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
+
+    def names(self, name: str) -> Sequence[str]:
+        """Unlike `list`, it counts no examples."""
+        with self._parts.reading(name) as (connection, collection):
+            return labels.names(connection, collection)
 
     def list(self, name: str) -> LabelList:
         with self._parts.reading(name) as (connection, collection):

@@ -38,7 +38,9 @@ class Recomputer:
         self._reached: dict[tuple[UUID, str], int] = {}
         self._errors: dict[UUID, str] = {}
 
-    def wake(self) -> None:
+    def start_afresh(self, collection: Collection) -> None:
+        """After a change of its settings, which may have ended the cause of an error."""
+        self._errors.pop(collection.id, None)
         self._asked.set()
 
     def progress(
@@ -126,9 +128,10 @@ class Recomputer:
                 ticket, jobs.describe, target.name, data, stored=True
             )
         except Problem as problem:
-            if problem.status >= 500:
+            if not problem.blames_picture:
                 raise
-            raise Problem(f"Example {example_id} fails; delete it to go on. {problem}") from problem
+            detail = f"Example {example_id} fails; if it keeps failing, delete it. {problem}"
+            raise Problem(detail) from problem
         packed = target.packing.pack(picture.vector)
         await asyncio.to_thread(self._store, collection.name, example_id, target, packed)
 

@@ -76,6 +76,11 @@ def with_counts(
     return sorted(counted, key=lambda pair: fold_label(pair[0].name))
 
 
+def names(connection: Connection, collection: Collection) -> list[str]:
+    query = select(labels.c.name).where(labels.c.collection_id == collection.id)
+    return sorted(connection.scalars(query), key=fold_label)
+
+
 def names_by_example(connection: Connection, pks: Sequence[int]) -> defaultdict[int, list[str]]:
     names: defaultdict[int, list[str]] = defaultdict(list)
     for pk, name in connection.execute(_NAMES_BY_EXAMPLE, {"pks": pks}).all():

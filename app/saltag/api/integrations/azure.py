@@ -14,7 +14,7 @@ from saltag.api.bodies import read_json
 from saltag.api.dependencies import Saltag, caller_of, ticket_for
 from saltag.api.integrations.azure_answers import Json, classification, detection, is_uuid
 from saltag.api.integrations.azure_errors import azure_error_response
-from saltag.api.uploads import picture_upload
+from saltag.api.uploads import key_memory, picture_upload
 from saltag.errors import CollectionNotFound, MethodNotAllowed, RouteNotFound, Unauthorized
 from saltag.schemas import AnnotateOptions
 from saltag.schemas.base import COLLECTION_NAME_PATTERN
@@ -88,15 +88,16 @@ async def azure_predict(request: Request, saltag: Saltag) -> Json:
         )
         if detects:
             return detection(name, answer)
-        labels = await asyncio.to_thread(saltag.labels.list, name)
-        return classification(name, answer, [label.name for label in labels.items])
+        return classification(name, answer, await asyncio.to_thread(saltag.labels.names, name))
 
     if path["source"].lower() == "image":
         async with picture_upload(request, ticket, "imageData") as upload:
             return await predict(upload.data)
     saltag.pool.require_room(ticket)
     body, _ = await read_json(request, _ImageUrl, _MAX_URL_BODY_BYTES)
-    return await predict(await Fetcher(saltag.settings).fetch(parse_address(body.url)))
+    with key_memory(request) as hold:
+        fetcher = Fetcher(saltag.settings)
+        return await predict(await fetcher.fetch(parse_address(body.url), on_chunk=hold))
 
 
 def _read_path(request: Request) -> dict[str, str]:
