@@ -9,7 +9,7 @@ import numpy as np
 from saltag.learning.method import Prior, Trial
 
 _FAR_SHARE = 0.2
-_FAR_MARGIN = 1.2
+_FAR_MARGIN = 1.15
 """Unfamiliar is this many times as far as where the farthest fifth of the trials begins.
 
 A quantile further out would be set by a few odd pictures, and would turn some pictures away
