@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saltag.learning.index import SCAN_LIMIT, Index
-from saltag.learning.packing import HALVES
+from saltag.learning.packing import FLOATS, ROOTS
 from saltag.learning.ridge import RidgeVote
 from saltag.learning.store import Store
 from tests.support.vectors import DIMENSIONS, Plain, World, example
@@ -21,7 +21,7 @@ ids = st.integers(0, 40).map("{:02x}".format)
     count=st.integers(1, 50),
 )
 def test_search_equals_brute_force(settled, changes, query, count):
-    store = Store(3, HALVES)
+    store = Store(3, FLOATS)
     index = Index(Plain(), store, [(key, (), store.pack(p)) for key, p in sorted(settled.items())])
     points, query = dict(settled), np.array(query, np.float32)
     for key, point in [("ff", None), *changes]:
@@ -39,7 +39,7 @@ def test_search_equals_brute_force(settled, changes, query, count):
 
 
 def test_the_shortlist_holds_the_true_neighbours_and_follows_changes():
-    world, store = World(), Store(DIMENSIONS, HALVES)
+    world, store = World(), Store(DIMENSIONS, ROOTS)
     labels = [(str(row % 60),) for row in range(SCAN_LIMIT + 500)]
     records = [(f"{i:04x}", n, store.pack(world.picture(*n))) for i, n in enumerate(labels)]
     vectors = store.vectors(records)
@@ -60,7 +60,7 @@ def test_the_shortlist_holds_the_true_neighbours_and_follows_changes():
 
 @pytest.mark.parametrize("crowd", [1000, SCAN_LIMIT], ids=["scanned", "sieved"])
 def test_a_crowd_does_not_keep_a_rare_label_from_the_vote(crowd):
-    world, store = World(), Store(DIMENSIONS, HALVES)
+    world, store = World(), Store(DIMENSIONS, ROOTS)
     scene = world.direction()
     examples = [example(world.near(scene, 0.1), "common") for _ in range(crowd)]
     examples += [example(world.near(scene, 2), "rare") for _ in range(5)]

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from saltag.learning.axes import unit
-from saltag.learning.packing import FLOATS, HALVES, ROOTS
+from saltag.learning.packing import FLOATS, ROOTS
 
 VECTORS = arrays(np.float32, st.integers(3, 40), elements=st.floats(-1, 1, width=32))
 
 
-@pytest.mark.parametrize("packing", [FLOATS, HALVES, ROOTS])
+@pytest.mark.parametrize("packing", [FLOATS, ROOTS])
 @given(vector=VECTORS)
 def test_a_vector_comes_back_close_and_packs_alike_again(packing, vector):
     data = packing.pack(vector)
@@ -29,9 +29,3 @@ def test_every_root_survives_the_way_from_the_database_to_memory():
 def test_roots_hardly_move_a_long_unit_vector():
     (vector,) = unit(np.random.default_rng(0).standard_normal((1, 1512), np.float32))
     assert np.linalg.norm(ROOTS.unpack(ROOTS.pack(vector)) - vector) < 0.03
-
-
-def test_every_finite_half_is_widened_exactly():
-    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    finite = halves[np.isfinite(halves)]
-    np.testing.assert_array_equal(HALVES.unpack(finite.tobytes()), finite.astype(np.float32))

@@ -4,8 +4,9 @@ from skimage import data
 
 from saltag.pipelines.siglip2 import PIPELINE, as_words
 from saltag.vision.networks.runtime import Networks
-from saltag.vision.networks.siglip2 import SIGLIP2_PICTURES, SIGLIP2_TEXT, embed_texts
+from saltag.vision.networks.siglip2 import SIGLIP2_PICTURES, SIGLIP2_TEXT, WIDTH, embed_texts
 from saltag.vision.networks.store import ModelStore
+from saltag.vision.pooling import unit
 from tests.support.network_references import TEXTS, cosines_to_transformers, pictures
 
 
@@ -30,7 +31,7 @@ def networks(loaded_networks):
 
 def test_picture_vectors_agree_with_transformers_and_need_no_other_model(networks):
     vectors = np.array([PIPELINE.describe(pixels, networks) for pixels in pictures()])
-    assert cosines_to_transformers(SIGLIP2_PICTURES, vectors).min() > 0.99
+    assert cosines_to_transformers(SIGLIP2_PICTURES, unit(vectors[:, :WIDTH])).min() > 0.99
     assert networks.used == set(PIPELINE.models)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from saltag.learning.memory import Memory
 from saltag.learning.method import Ballot, Prior, tally
-from saltag.learning.packing import HALVES
+from saltag.learning.packing import FLOATS, ROOTS
 from saltag.learning.ridge import RidgeVote
 from saltag.learning.types import Example
 
@@ -67,7 +67,8 @@ class Plain:
 
 
 def learned(examples, method=None, dimensions=DIMENSIONS):
-    memory = Memory(method or RidgeVote(), dimensions, HALVES)
+    method = method or RidgeVote()
+    memory = Memory(method, dimensions, ROOTS if isinstance(method, RidgeVote) else FLOATS)
     memory.apply(examples, [])
     memory.refit()
     return memory

@@ -21,12 +21,6 @@ class Packing(NamedTuple):
     """Of several vectors' bytes joined, it gives the vectors joined."""
 
 
-def _unpack_halves(data: bytes) -> Vector:
-    # OpenCV widens half precision with the processor's own instruction, numpy 12x slower.
-    halves = np.frombuffer(data, "<f2")[None]
-    return np.asarray(cv2.multiply(halves, 1.0, dtype=cv2.CV_32F), np.float32).ravel()
-
-
 def _pack_roots(vector: Vector) -> bytes:
     roots = np.copysign(np.sqrt(np.abs(vector).clip(max=1)), vector)
     return np.asarray(np.rint(_STEPS * roots), np.int8).tobytes()
@@ -43,9 +37,8 @@ FLOATS = Packing(
     lambda vector: vector.astype("<f4").tobytes(),
     lambda data: np.frombuffer(data, "<f4").astype(np.float32),
 )
-HALVES = Packing(2, lambda vector: vector.astype("<f2").tobytes(), _unpack_halves)
 ROOTS = Packing(1, _pack_roots, _unpack_roots)
 """For unit vectors: each number's square root, which spends the steps where most numbers are.
 
-It moves a vector by about 0.02, a fifth of what running the network in int8 does.
+It moves a vector by about 0.02, less than running its network in int8 does.
 """

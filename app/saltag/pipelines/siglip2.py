@@ -1,14 +1,16 @@
 """SigLIP 2: more work than the default, far better on look-alikes, and it matches words."""
 
+import math
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from saltag.learning.packing import HALVES
+from saltag.learning.packing import ROOTS
 from saltag.learning.ridge import NETWORK_PRIOR, RidgeVote
 from saltag.pipelines.base import Analysis, Pipeline, Words
 from saltag.pipelines.objects import describe_objects
+from saltag.vision.colour import HISTOGRAM_LENGTH, colour_histogram
 from saltag.vision.networks.dinov2 import DINOV2, embed
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.networks.siglip2 import (
@@ -19,16 +21,26 @@ from saltag.vision.networks.siglip2 import (
     embed_picture,
     embed_texts,
 )
+from saltag.vision.pooling import centrality, unit
 from saltag.vision.saliency.closeups import find_objects
 from saltag.vision.types import Pixels, Vector
 
 _PROMPTS = ("a photo of a {}.", "{}, a photo")
+_COLOUR_WEIGHT = 0.25
+_WORD_SHARE = 1 / math.hypot(1, _COLOUR_WEIGHT)
+"""Words have no colours, so their cosines to pictures are this share of the network's own."""
+
+
+def describe(pixels: Pixels, networks: Networks) -> Vector:
+    """The network sees what a thing is; a little colour tells its varieties apart."""
+    colours = _COLOUR_WEIGHT * colour_histogram(pixels, centrality(16, 16))
+    return unit(np.concatenate([embed_picture(pixels, networks), colours]))
 
 
 def analyse(pixels: Pixels, networks: Networks) -> Analysis:
     regions = find_objects(pixels, embed(pixels, networks), networks)
-    objects = describe_objects(pixels, regions, embed_picture, networks)
-    return Analysis(embed_picture(pixels, networks), objects)
+    objects = describe_objects(pixels, regions, describe, networks)
+    return Analysis(describe(pixels, networks), objects)
 
 
 def describe_words(texts: Sequence[str], networks: Networks) -> list[Vector]:
@@ -37,7 +49,7 @@ def describe_words(texts: Sequence[str], networks: Networks) -> list[Vector]:
     for text in texts:
         prompts = [prompt.format(as_words(text)) for prompt in _PROMPTS]
         mean = embed_texts(prompts, networks).mean(axis=0)
-        vectors.append(mean / np.linalg.norm(mean))
+        vectors.append(np.pad(unit(mean), (0, HISTOGRAM_LENGTH)))
     return vectors
 
 
@@ -51,17 +63,22 @@ def as_words(text: str) -> str:
     return re.sub(r"[_-]+|(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text).strip()
 
 
+_PRIOR = NETWORK_PRIOR._replace(
+    closeness=0.37,
+    duplicate_distance=0.25,
+    word_cosine=NETWORK_PRIOR.word_cosine * _WORD_SHARE,
+    word_sharpness=NETWORK_PRIOR.word_sharpness / _WORD_SHARE,
+)
+
 PIPELINE = Pipeline(
     name="siglip2",
     version=1,
-    dimensions=WIDTH,
-    packing=HALVES,
+    dimensions=WIDTH + HISTOGRAM_LENGTH,
+    packing=ROOTS,
     min_side=PICTURE_SIDE,
-    describe=embed_picture,
+    describe=describe,
     analyse=analyse,
-    method=RidgeVote(
-        NETWORK_PRIOR._replace(closeness=0.37, duplicate_distance=0.25), unrelated=0.5, voters=256
-    ),
+    method=RidgeVote(_PRIOR, unrelated=0.5, voters=256),
     models=(SIGLIP2_PICTURES,),
     object_models=(DINOV2,),
     words=Words(models=(SIGLIP2_TEXT,), describe=describe_words),

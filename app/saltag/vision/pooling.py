@@ -35,11 +35,12 @@ def focus(log_odds: Grid) -> Grid:
     They are odds, not chances: where nothing is a clear object, the likeliest patches still lead.
     """
     odds = np.exp(log_odds - log_odds.max())
-    return np.asarray(odds / odds.mean() * _centrality(*log_odds.shape), np.float32)
+    return np.asarray(odds / odds.mean() * centrality(*log_odds.shape), np.float32)
 
 
 @cache
-def _centrality(rows: int, columns: int) -> Grid:
+def centrality(rows: int, columns: int) -> Grid:
+    """Weights that fall towards the edges. The array is shared: do not change it."""
     down, across = (np.linspace(-1, 1, side, dtype=np.float32) ** 2 for side in (rows, columns))
     return np.asarray(np.exp(-2 * np.add.outer(down, across)), np.float32)
 
