@@ -69,7 +69,9 @@ class Mixture:
         self._shares = (SHARES * rng.uniform(0.85, 1.15, (count, 3))).astype(np.float32)
 
     def vectors(self, rows: Sequence[int]) -> Points:
-        return unit(np.einsum("np,npd->nd", self._shares[rows], self._real[self._parts[rows]]))
+        """As the service stores them, so that the exact scan has the index's own vectors."""
+        mixed = unit(np.einsum("np,npd->nd", self._shares[rows], self._real[self._parts[rows]]))
+        return PIPELINE.packing.unpack(PIPELINE.packing.pack(mixed)).reshape(mixed.shape)
 
     def labels(self, rows: Sequence[int]) -> list[tuple[str]]:
         return [(str(label),) for label in self._labels[rows]]
