@@ -14,7 +14,8 @@ def test_a_killed_worker_costs_at_most_its_own_request(start_server):
 
     (idle,) = server.workers
     idle.kill()
-    wait_for(lambda: have_ended([idle]))
+    # Dying takes a moment, and a request that came meanwhile would be the worker's own.
+    wait_for(lambda: server.metric("saltag_worker_replacements_total"))
     assert collection.classify(photo("cat")).label == "cat"
 
     with ThreadPoolExecutor() as threads, server.workers_frozen():
