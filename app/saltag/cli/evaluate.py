@@ -14,6 +14,9 @@ from saltag.cli.terminal import (
     DEFAULT_COLLECTION,
     CollectionOption,
     JsonOption,
+    LabelLevelOption,
+    NameEncodingOption,
+    NegativesOption,
     complain,
     print_json,
     progress_bar,
@@ -41,16 +44,9 @@ def evaluate(
         float | None, typer.Option(min=0, max=1, help="The same, for the worst label's recall.")
     ] = None,
     label: Annotated[str | None, typer.Option(help="Every picture has this label.")] = None,
-    label_level: Annotated[
-        int | None,
-        typer.Option(min=1, help="Which folder names the label: 1 is a picture's parent."),
-    ] = None,
-    negatives: Annotated[
-        list[str] | None, typer.Option(help="A folder whose pictures are 'none of these'.")
-    ] = None,
-    name_encoding: Annotated[
-        str | None, typer.Option(help="Of the file names in an old zip, such as cp932.")
-    ] = None,
+    label_level: LabelLevelOption = None,
+    negatives: NegativesOption = None,
+    name_encoding: NameEncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say how good a collection is: on a labelled folder, or estimated from its own examples."""

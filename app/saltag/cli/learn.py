@@ -12,6 +12,9 @@ from saltag.cli.terminal import (
     DEFAULT_COLLECTION,
     CollectionOption,
     JsonOption,
+    LabelLevelOption,
+    NameEncodingOption,
+    NegativesOption,
     print_json,
     print_table,
     progress_bar,
@@ -20,7 +23,7 @@ from saltag.cli.terminal import (
 )
 from saltag.client import Client, Collection
 from saltag.client.parallel import DEFAULT_PARALLEL
-from saltag.datasets.importing import open_source, start_report
+from saltag.datasets.importing import open_source, require_entries, start_report
 from saltag.errors import NothingLearned, SaltagError
 from saltag.schemas import ImportOptions, ImportProgress, ImportReport
 from saltag.schemas.imports import new_batch_name
@@ -37,19 +40,12 @@ def learn(
     pipeline: Annotated[
         str | None, typer.Option(help="For a new collection: dinov2, siglip2, asaltag or lps.")
     ] = None,
-    label_level: Annotated[
-        int | None,
-        typer.Option(min=1, help="Which folder names the label: 1 is a picture's parent."),
-    ] = None,
-    negatives: Annotated[
-        list[str] | None, typer.Option(help="A folder whose pictures are 'none of these'.")
-    ] = None,
+    label_level: LabelLevelOption = None,
+    negatives: NegativesOption = None,
     review: Annotated[
         bool, typer.Option("--review", help="Leave every picture waiting for a label.")
     ] = False,
-    name_encoding: Annotated[
-        str | None, typer.Option(help="Of the file names in an old zip, such as cp932.")
-    ] = None,
+    name_encoding: NameEncodingOption = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Relabel pictures that are stored already.")
     ] = False,
@@ -79,9 +75,10 @@ def learn(
         target = client.collection(collection)
         report = _learn_with_progress(target, path, options, pipeline, parallel, as_json)
         # Before the wait, which may be long and be interrupted.
-        _print_report(report, as_json)
-        if not as_json and (report.added or report.relabelled):
-            say(f"To take this back: saltag undo {report.batch} --collection {collection}")
+        if as_json:
+            print_json(report)
+        else:
+            _print_report(report, collection)
         info = wait_with_progress(target)
     if not as_json:
         say(
@@ -140,16 +137,14 @@ def _preview(path: Path, options: ImportOptions, as_json: bool) -> None:
         for note in report.notes:
             say(note)
         say(f"Would learn {counted(states.total(), 'picture')}. Nothing was sent.")
-    if not (states or dataset.is_export_without_examples):
-        report.require_something_learned()
+    require_entries(dataset, report)
 
 
-def _print_report(report: ImportReport, as_json: bool) -> None:
-    if as_json:
-        print_json(report)
-    else:
-        _print_left_out(report)
-        say(_summary(report))
+def _print_report(report: ImportReport, collection: str) -> None:
+    _print_left_out(report)
+    say(_summary(report))
+    if report.added or report.relabelled:
+        say(f"To take this back: saltag undo {report.batch} --collection {collection}")
 
 
 def _print_left_out(report: ImportReport) -> None:

@@ -24,6 +24,15 @@ _PIPED_WIDTH = 10_000
 
 CollectionOption = Annotated[str, typer.Option("--collection", "-c", help="Which collection.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+LabelLevelOption = Annotated[
+    int | None, typer.Option(min=1, help="Which folder names the label: 1 is a picture's parent.")
+]
+NameEncodingOption = Annotated[
+    str | None, typer.Option(help="Of the file names in an old zip, such as cp932.")
+]
+NegativesOption = Annotated[
+    list[str] | None, typer.Option(help="A folder whose pictures are 'none of these'.")
+]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 

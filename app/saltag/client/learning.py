@@ -10,6 +10,7 @@ from saltag.datasets.importing import (
     Copies,
     checked_refs,
     open_source,
+    require_entries,
     settings_of,
     start_report,
     undeclared,
@@ -43,8 +44,7 @@ def learn(
 ) -> ImportReport:
     with open_source(source, options, ClientSettings()) as dataset:
         report = start_report(dataset, options)
-        if not (dataset.entries or dataset.is_export_without_examples):
-            report.require_something_learned()
+        require_entries(dataset, report)
         stored_before = _count_examples(collection)
         if dataset.header and stored_before is None:
             settings = settings_of(dataset.header).model_dump()

@@ -56,6 +56,12 @@ def start_report(dataset: Dataset, options: ImportOptions) -> ImportReport:
     )
 
 
+def require_entries(dataset: Dataset, report: ImportReport) -> None:
+    """Only the export of a collection without examples may bring no picture."""
+    if not dataset.entries and (dataset.header is None or dataset.skipped):
+        report.require_something_learned()
+
+
 class Copies:
     """Of files with the same bytes and other labels, the first one counts, on every run."""
 

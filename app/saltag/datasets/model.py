@@ -52,11 +52,6 @@ class Dataset:
     header: CollectionHeader | None = None
     """Only an export has one."""
 
-    @property
-    def is_export_without_examples(self) -> bool:
-        """The one kind of import that may learn no picture."""
-        return self.header is not None and not (self.entries or self.skipped)
-
 
 @dataclass(frozen=True)
 class Layout:

@@ -67,8 +67,7 @@ class Holdout:
 
     def _nearest(self, points: Points, distances: Points) -> Neighborhood:
         method = self._memory.method
-        chosen = choose(self.records, distances, 0, method.voters, method.voters_per_label)
-        rows = np.array(chosen)[np.argsort(distances[chosen], kind="stable")]
+        rows = np.array(choose(self.records, distances, 0, method.voters, method.voters_per_label))
         rows = rows[np.isfinite(distances[rows])]
         ids, labels, packed = zip(*(self.records[row] for row in rows), strict=True)
         return Neighborhood(ids, labels, points[rows], distances[rows], packed)

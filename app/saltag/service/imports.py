@@ -9,6 +9,7 @@ from saltag.datasets.importing import (
     Copies,
     checked_refs,
     open_source,
+    require_entries,
     settings_of,
     start_report,
     undeclared,
@@ -46,12 +47,11 @@ class Imports:
             source = open_source(archive, options, self._parts.settings)
             dataset = await asyncio.to_thread(stack.enter_context, source)
             report = start_report(dataset, options)
-            if not (dataset.entries or dataset.is_export_without_examples):
-                report.require_something_learned()
+            require_entries(dataset, report)
             if dataset.header:
                 await self._restore(name, dataset.header, report)
             await self._learn(name, dataset, options, ticket, report, on_progress)
-        if not dataset.is_export_without_examples:
+        if dataset.entries:
             report.require_something_learned()
         return report
 

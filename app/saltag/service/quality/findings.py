@@ -41,7 +41,7 @@ def outcome_of(picture: str, labels: Labels, verdict: Verdict, weight: float = 1
     answer, confidence = NEGATIVE, 0.0
     if verdict.candidates and verdict.unknown_reason != "negative":
         answer, confidence = verdict.candidates[0]
-    alike = (near.id for near in verdict.neighbors if answer in (votes_of(near.labels)))
+    alike = (near.id for near in verdict.neighbors if answer in votes_of(near.labels))
     return Outcome(
         picture=picture,
         labels=labels,
