@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from benchmarks.harness import parser_for
-from saltag.learning.memory import Memory
+from saltag.learning.classifier import Classifier
 from saltag.learning.types import Example
 from saltag.pipelines.dinov2 import PIPELINE
 from saltag.settings import Settings
@@ -36,13 +36,13 @@ def describe_folder(folder: Path, networks: Networks) -> list[tuple[str, Vector]
     return [(label, PIPELINE.describe(pixels, networks)) for label, pixels in pictures(folder)]
 
 
-def remember(labelled: Iterable[tuple[str, Vector]]) -> Memory:
+def remember(labelled: Iterable[tuple[str, Vector]]) -> Classifier:
     """A settled memory of the vectors, which may be of any one length."""
     examples = [
         Example(f"{number:064x}", (label,), vector)
         for number, (label, vector) in enumerate(labelled)
     ]
-    memory = Memory(PIPELINE.method, len(examples[0].vector), PIPELINE.packing)
-    memory.apply(examples, ())
-    memory.refit()
-    return memory
+    classifier = Classifier(PIPELINE.method, len(examples[0].vector), PIPELINE.packing)
+    classifier.apply(examples, ())
+    classifier.refit()
+    return classifier

@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks import offline
 from benchmarks.harness import print_heading, print_row
 from saltag.learning.audit import find_suspects
+from saltag.learning.classifier import Classifier
 from saltag.learning.holdout import Holdout
-from saltag.learning.memory import Memory
 from saltag.learning.method import Points
 from saltag.learning.review import review_order
 from saltag.learning.types import DEFAULT_STRICTNESS, Example, Vector
@@ -49,15 +49,15 @@ class Pictures:
     def take(self, rows: Sequence[int]) -> "Pictures":
         return Pictures(self.vectors[rows], self.labels[rows])
 
-    def learned(self) -> Memory:
-        memory = Memory(PIPELINE.method, PIPELINE.dimensions, PIPELINE.packing)
-        memory.apply(map(Example, self.ids, zip(self.labels), self.vectors))
-        memory.refit()
-        return memory
+    def learned(self) -> Classifier:
+        classifier = Classifier(PIPELINE.method, PIPELINE.dimensions, PIPELINE.packing)
+        classifier.apply(map(Example, self.ids, zip(self.labels), self.vectors))
+        classifier.refit()
+        return classifier
 
-    def answered_by(self, memory: Memory) -> list[figures.Outcome]:
+    def answered_by(self, classifier: Classifier) -> list[figures.Outcome]:
         pairs = zip(self.labels.tolist(), self.vectors, strict=True)
-        return [outcome_of("", (label,), memory.answer(vector)) for label, vector in pairs]
+        return [outcome_of("", (label,), classifier.answer(vector)) for label, vector in pairs]
 
 
 Splits = dict[str, tuple[Pictures, Pictures]]
@@ -69,11 +69,11 @@ def show_estimates(splits: Splits) -> None:
     columns = ["Set", "Estimate", "95% interval", "Test", "Answered: estimate, test", "CPU seconds"]
     print_heading("Estimate against test", columns)
     for name, (train, test) in splits.items():
-        memory = train.learned()
+        classifier = train.learned()
         started = time.process_time()
-        held_out = try_examples(memory, Counter(train.labels), DEFAULT_STRICTNESS).outcomes
+        held_out = try_examples(classifier, Counter(train.labels), DEFAULT_STRICTNESS).outcomes
         seconds = time.process_time() - started
-        tested = test.answered_by(memory)
+        tested = test.answered_by(classifier)
         estimate = figures.accuracy(held_out)
         print_row(
             f"`{name}`",

@@ -24,7 +24,7 @@ from benchmarks.harness import parser_for, pictures_in
 from benchmarks.offline import prepared_networks
 from saltag.learning.axes import leading_axes, unit
 from saltag.learning.calibration import ranked
-from saltag.learning.memory import Memory
+from saltag.learning.classifier import Classifier
 from saltag.learning.method import Neighborhood, Points, Space
 from saltag.learning.scan import spread
 from saltag.learning.types import Example
@@ -134,15 +134,15 @@ def timed(work: Callable[[Item], Result], items: Iterable[Item]) -> tuple[float,
     return 1000 * (time.thread_time() - start) / len(results), results
 
 
-def while_refitting(memory: Memory, queries: Points) -> tuple[list[float], int]:
+def while_refitting(classifier: Classifier, queries: Points) -> tuple[list[float], int]:
     """Wall milliseconds of answers given during a refit, and the most memory in use."""
     waits, peak = [], 0
     with ThreadPoolExecutor(1) as pool:
-        refit = pool.submit(memory.refit)
+        refit = pool.submit(classifier.refit)
         for query in itertools.takewhile(lambda _: not refit.done(), itertools.cycle(queries)):
             start = time.perf_counter()
             time.sleep(PAUSE)
-            memory.answer(query)
+            classifier.answer(query)
             waits.append(1000 * (time.perf_counter() - start - PAUSE))
             peak = max(peak, psutil.Process().memory_info().rss)
         refit.result()
@@ -153,20 +153,20 @@ def measure(real: Points, classes: Sequence[str], size: int, labels: int, pass_m
     mixture = Mixture(real, classes, labels, size + 2 * QUERIES)
     asked, added = range(size, size + QUERIES), range(size + QUERIES, size + 2 * QUERIES)
     queries = mixture.vectors(asked)
-    memory = Memory(PIPELINE.method, real.shape[1], PIPELINE.packing)
-    load_ms = sum(timed(memory.apply, [mixture.examples(page)])[0] for page in pages(size))
-    refit_ms, _ = timed(Memory.refit, [memory])
-    memory.answer(queries[0])
-    answer_ms, answers = timed(lambda query: memory.answer(query).candidates[0].label, queries)
-    exact = exact_answers(memory.space, mixture, size, queries)
+    classifier = Classifier(PIPELINE.method, real.shape[1], PIPELINE.packing)
+    load_ms = sum(timed(classifier.apply, [mixture.examples(page)])[0] for page in pages(size))
+    refit_ms, _ = timed(Classifier.refit, [classifier])
+    classifier.answer(queries[0])
+    answer_ms, answers = timed(lambda query: classifier.answer(query).candidates[0].label, queries)
+    exact = exact_answers(classifier.space, mixture, size, queries)
     agreement = np.equal(answers, exact).mean()
     with_tree = ""
     if size <= MAX_TREE_SIZE:
-        tree_ms, by_tree = tree_answers(memory.space, mixture, size, queries)
+        tree_ms, by_tree = tree_answers(classifier.space, mixture, size, queries)
         with_tree = f"{np.equal(by_tree, exact).mean():.1%} ({tree_ms:.1f} ms)"
     accuracy = np.equal(answers, np.ravel(mixture.labels(asked))).mean()
-    add_ms, _ = timed(memory.apply, [[example] for example in mixture.examples(added)])
-    waits, peak = while_refitting(memory, queries)
+    add_ms, _ = timed(classifier.apply, [[example] for example in mixture.examples(added)])
+    waits, peak = while_refitting(classifier, queries)
     return (
         f"| {size:,} | {labels:,} | {answer_ms / pass_ms:.2f} ({answer_ms:.1f} ms) "
         f"| {agreement:.1%} | {accuracy:.1%} | {add_ms * 1000:.0f} | {load_ms / 1000:.1f} "

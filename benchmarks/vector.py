@@ -102,9 +102,9 @@ def _answers(train: Pictures, test: Pictures, networks: Networks) -> dict[str, A
     )
     answers = {}
     for variant in examples[0][1]:
-        memory = offline.remember((label, vectors[variant]) for label, vectors in examples)
+        classifier = offline.remember((label, vectors[variant]) for label, vectors in examples)
         answers[variant] = [
-            (label, memory.answer(vectors[variant]).candidates[0].label)
+            (label, classifier.answer(vectors[variant]).candidates[0].label)
             for label, vectors in queries
         ]
     return answers

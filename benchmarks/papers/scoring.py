@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score
 
-from saltag.learning.memory import Memory
+from saltag.learning.classifier import Classifier
 from saltag.learning.method import Method, Points
 from saltag.learning.packing import FLOATS
 from saltag.learning.types import Example, Verdict
@@ -48,10 +48,10 @@ def describe(pipeline: Pipeline, files: Sequence[Path], networks: Networks) -> l
 
 
 def answers(method: Method, train: Sequence[Example], test: Sequence[Example]) -> list[Verdict]:
-    memory = Memory(method, len(train[0].vector), FLOATS)
-    memory.apply(train, [])
-    memory.refit()
-    return [memory.answer(example.vector.astype(np.float32)) for example in test]
+    classifier = Classifier(method, len(train[0].vector), FLOATS)
+    classifier.apply(train, [])
+    classifier.refit()
+    return [classifier.answer(example.vector.astype(np.float32)) for example in test]
 
 
 def accuracy(method: Method, train: Sequence[Example], test: Sequence[Example]) -> float:

@@ -9,8 +9,8 @@ import pytest
 from pydantic import ValidationError
 
 from saltag.errors import FetchFailed, FetchRefused, UploadTooLarge
-from saltag.service.fetching import MAX_REDIRECTS, Fetcher, parse_address
-from saltag.service.label_studio.studio import Studio
+from saltag.integrations.fetching import MAX_REDIRECTS, Fetcher, parse_address
+from saltag.integrations.label_studio.studio import Studio
 from saltag.settings import Settings
 from tests.support.hosts import Host, Reply, redirect
 

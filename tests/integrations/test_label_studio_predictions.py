@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from saltag.errors import InvalidParameter
-from saltag.service.label_studio.controls import read_controls
+from saltag.integrations.label_studio.controls import read_controls
 from tests.support.hosts import Reply
 from tests.support.label_studio import CHOICES, RECTANGLES, UNUSABLE_ADDRESS, Project, chosen
 from tests.support.photos import photo, teach

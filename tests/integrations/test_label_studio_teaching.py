@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from saltag.errors import Overloaded
-from saltag.service.label_studio.webhooks import Backlog, Work
-from saltag.service.workers.crops import Rectangle, upright_box
+from saltag.integrations.label_studio.crops import Rectangle, upright_box
+from saltag.integrations.label_studio.webhooks import Backlog, Work
 from tests.support.hosts import Reply
 from tests.support.label_studio import RECTANGLES, UNUSABLE_ADDRESS, Project, chosen, drawn
 from tests.support.photos import encoded, photo

@@ -9,8 +9,8 @@ from tests.support.vectors import World, example, learned
 LABELS = [f"label{number}" for number in range(12)]
 
 
-def share_unknown(memory, pictures, **options):
-    return np.mean([memory.answer(p, **options).unknown_reason is not None for p in pictures])
+def share_unknown(classifier, pictures, **options):
+    return np.mean([classifier.answer(p, **options).unknown_reason is not None for p in pictures])
 
 
 def look_alikes():
@@ -18,9 +18,9 @@ def look_alikes():
     return World(likeness=4, spread=4)
 
 
-def accuracy_and_confidence(memory, world):
+def accuracy_and_confidence(classifier, world):
     truths = LABELS * 25
-    firsts = [memory.answer(world.picture(label)).candidates[0] for label in truths]
+    firsts = [classifier.answer(world.picture(label)).candidates[0] for label in truths]
     accuracy = np.mean([first.label == label for first, label in zip(firsts, truths, strict=True)])
     return accuracy, np.mean([first.confidence for first in firsts])
 
@@ -33,17 +33,19 @@ def test_confidence_matches_accuracy_even_with_near_duplicates(copies):
         for original in world.examples(**dict.fromkeys(LABELS, 10))
         for _ in range(copies)
     ]
-    memory = learned(examples)
-    accuracy, confidence = accuracy_and_confidence(memory, world)
+    classifier = learned(examples)
+    accuracy, confidence = accuracy_and_confidence(classifier, world)
     assert 0.3 < accuracy < 0.9
     assert confidence == pytest.approx(accuracy, abs=0.12)
-    assert share_unknown(memory, [world.picture(label) for label in LABELS * 5]) < 0.1
+    assert share_unknown(classifier, [world.picture(label) for label in LABELS * 5]) < 0.1
 
 
 def test_shuffled_labels_get_no_confidence():
     world = World()
-    memory = learned([example(world.picture("cat"), label) for label in LABELS[:4] * 40])
-    confidences = [memory.answer(world.picture("cat")).candidates[0].confidence for _ in range(50)]
+    classifier = learned([example(world.picture("cat"), label) for label in LABELS[:4] * 40])
+    confidences = [
+        classifier.answer(world.picture("cat")).candidates[0].confidence for _ in range(50)
+    ]
     assert np.mean(confidences) < 0.4
 
 
@@ -62,9 +64,9 @@ def test_certainty_grows_with_evidence_and_is_never_whole():
 )
 def test_what_was_never_shown_is_unknown(counts):
     world = World()
-    memory = learned(world.examples(**counts))
-    assert share_unknown(memory, [world.picture("cat") for _ in range(40)]) <= 0.05
-    strangers = [memory.answer(world.picture(label)) for label in LABELS]
+    classifier = learned(world.examples(**counts))
+    assert share_unknown(classifier, [world.picture("cat") for _ in range(40)]) <= 0.05
+    strangers = [classifier.answer(world.picture(label)) for label in LABELS]
     assert {verdict.unknown_reason for verdict in strangers} == {"unfamiliar"}
     assert all(verdict.candidates and verdict.tags[0].confidence < 0.9 for verdict in strangers)
 
@@ -84,28 +86,28 @@ def test_a_varied_label_is_answered_beside_tight_ones(count):
     world = World(spread=0.3)
     tight = world.examples(bolt=60, nut=60, screw=60)
     world.spread = 0.8
-    memory = learned(tight + world.examples(scrap=count))
-    assert share_unknown(memory, [world.picture("scrap") for _ in range(30)]) <= 0.1
-    assert share_unknown(memory, [world.picture("bolt") for _ in range(30)]) > 0.9
-    assert share_unknown(memory, [world.picture(label) for label in LABELS]) == 1
+    classifier = learned(tight + world.examples(scrap=count))
+    assert share_unknown(classifier, [world.picture("scrap") for _ in range(30)]) <= 0.1
+    assert share_unknown(classifier, [world.picture("bolt") for _ in range(30)]) > 0.9
+    assert share_unknown(classifier, [world.picture(label) for label in LABELS]) == 1
 
 
 def test_frames_of_one_scene_count_as_one_example():
     world = World()
     scene = world.picture("cat")
-    memory = learned([example(world.near(scene, 0.03), "cat") for _ in range(100)])
+    classifier = learned([example(world.near(scene, 0.03), "cat") for _ in range(100)])
     frames = [world.near(scene, 0.03) for _ in range(10)]
     other_shots = [world.picture("cat") for _ in range(10)]
-    assert share_unknown(memory, frames + other_shots) == 0
-    assert share_unknown(memory, frames, strictness=0.95) == 0
-    assert share_unknown(memory, other_shots, strictness=0.95) == 1
+    assert share_unknown(classifier, frames + other_shots) == 0
+    assert share_unknown(classifier, frames, strictness=0.95) == 0
+    assert share_unknown(classifier, other_shots, strictness=0.95) == 1
 
 
 def test_strictness_runs_from_never_to_always():
     world = World()
-    memory = learned(world.examples(cat=10, dog=10))
+    classifier = learned(world.examples(cat=10, dog=10))
     pictures = [world.near(world.centre("cat"), distance) for distance in np.linspace(0.2, 5, 40)]
-    shares = [share_unknown(memory, pictures, strictness=s) for s in (0, 0.3, 0.5, 0.7, 1)]
+    shares = [share_unknown(classifier, pictures, strictness=s) for s in (0, 0.3, 0.5, 0.7, 1)]
     assert shares == sorted(set(shares))
     assert (shares[0], shares[-1]) == (0, 1)
 
@@ -113,26 +115,26 @@ def test_strictness_runs_from_never_to_always():
 @pytest.mark.parametrize("size", [5, 100])
 def test_a_negative_turns_away_its_like_and_nothing_else(size):
     world = World()
-    memory = learned(world.examples(cat=size, dog=size))
+    classifier = learned(world.examples(cat=size, dog=size))
     toy_cat = world.near(world.centre("cat"), 0.7)
     query = world.near(toy_cat, 0.3)
-    assert memory.answer(query, strictness=0.3).unknown_reason is None
+    assert classifier.answer(query, strictness=0.3).unknown_reason is None
 
-    memory.apply([example(toy_cat)], [])
-    verdict = memory.answer(query)
+    classifier.apply([example(toy_cat)], [])
+    verdict = classifier.answer(query)
     assert verdict.unknown_reason == "negative"
     assert verdict.neighbors[0].labels == ()
     assert {label for label, _ in verdict.candidates + verdict.tags} == {"cat", "dog"}
     assert verdict.candidates[0].confidence < 0.5
-    assert share_unknown(memory, [world.picture("cat") for _ in range(30)]) < 0.1
+    assert share_unknown(classifier, [world.picture("cat") for _ in range(30)]) < 0.1
 
 
 def test_negatives_alone_give_no_label():
     world = World()
-    memory = learned([example(world.picture("toy"))])
-    verdict = memory.answer(world.picture("toy"))
+    classifier = learned([example(world.picture("toy"))])
+    verdict = classifier.answer(world.picture("toy"))
     assert (verdict.candidates, verdict.tags, verdict.unknown_reason) == ([], [], "negative")
-    assert memory.answer(world.picture("cat")).unknown_reason == "unfamiliar"
+    assert classifier.answer(world.picture("cat")).unknown_reason == "unfamiliar"
 
 
 @pytest.mark.parametrize("per_picture", [1, 3])
@@ -142,11 +144,11 @@ def test_the_likely_tags_are_those_that_apply(per_picture):
     def draw():
         return sorted(world.rng.choice(LABELS, per_picture, replace=False).tolist())
 
-    memory = learned(
+    classifier = learned(
         [example(world.picture(*tags), *tags) for tags in (draw() for _ in range(150))]
     )
     for tags in (draw() for _ in range(20)):
-        verdict = memory.answer(world.picture(*tags))
+        verdict = classifier.answer(world.picture(*tags))
         assert sorted(label for label, chance in verdict.tags if chance >= 0.5) == tags
         assert [c for _, c in verdict.tags] == sorted((c for _, c in verdict.tags), reverse=True)
         assert verdict.candidates[0].confidence > 0.8
@@ -159,11 +161,11 @@ def test_a_rare_label_is_heard_beside_a_crowd():
     scene, animal = world.direction(), 0.3 * world.direction()
     empty = [example(world.near(scene, 0.1), "empty") for _ in range(1000)]
     seen = [example(world.near(scene + animal, 0.4), "animal") for _ in range(10)]
-    memory = learned(empty + seen)
+    classifier = learned(empty + seen)
     for _ in range(5):
-        verdict = memory.answer(world.near(scene + animal, 0.1))
+        verdict = classifier.answer(world.near(scene + animal, 0.1))
         assert verdict.candidates[0].label == "animal"
-        assert memory.answer(world.near(scene, 0.1)).candidates[0].label == "empty"
+        assert classifier.answer(world.near(scene, 0.1)).candidates[0].label == "empty"
 
 
 def test_a_sample_keeps_rare_labels_and_several_examples_of_each():

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from saltag.learning.classifier import Classifier
 from saltag.learning.majority import MajorityVote
-from saltag.learning.memory import Memory
 from saltag.learning.packing import FLOATS
 from saltag.learning.paper_spaces import min_max, principal_components
 from saltag.learning.types import Example
@@ -17,10 +17,10 @@ first_three_components = partial(principal_components, count=3)
 
 def memory_of(vectors, labels, k=3, fit_space=min_max):
     vectors = np.float32(vectors)
-    memory = Memory(MajorityVote(k, fit_space, 1, 20), vectors.shape[1], FLOATS)
-    memory.apply(examples(vectors, labels), [])
-    memory.refit()
-    return memory
+    classifier = Classifier(MajorityVote(k, fit_space, 1, 20), vectors.shape[1], FLOATS)
+    classifier.apply(examples(vectors, labels), [])
+    classifier.refit()
+    return classifier
 
 
 def examples(vectors, labels, start=0):
@@ -28,8 +28,8 @@ def examples(vectors, labels, start=0):
     return [Example(f"{number:06x}", (label,), vector) for number, (vector, label) in pairs]
 
 
-def winner(memory, *query):
-    return memory.answer(np.float32(query)).candidates[0].label
+def winner(classifier, *query):
+    return classifier.answer(np.float32(query)).candidates[0].label
 
 
 def scaled_plainly(vectors, query):
@@ -47,8 +47,8 @@ def test_the_majority_outvotes_the_nearest():
 
 
 def test_a_tie_goes_to_the_tied_label_with_the_nearest_example():
-    memory = memory_of([[0], [1], [2], [3], [4], [5], [6]], "czaazaa", k=5)
-    assert winner(memory, 0.1) == "z"
+    classifier = memory_of([[0], [1], [2], [3], [4], [5], [6]], "czaazaa", k=5)
+    assert winner(classifier, 0.1) == "z"
 
 
 def test_labels_without_a_vote_follow_as_candidates():
@@ -66,12 +66,12 @@ def test_the_kd_trees_answer_equals_brute_force(fit_space, plainly, seed, count,
     rows = np.float32(random.normal(size=(count + 4, 6)) * [1, 2, 4, 8, 16, 32])
     vectors, queries = rows[:count], rows[count:]
     labels = random.choice(list("abcd"), count).tolist()
-    memory = memory_of(vectors, labels, k, fit_space)
+    classifier = memory_of(vectors, labels, k, fit_space)
     for query in queries:
         points, point = plainly(vectors.astype(float), query)
         distances = np.linalg.norm(points - point, axis=1)
         nearest = np.argsort(distances)[:k]
-        verdict = memory.answer(query, neighbors=k)
+        verdict = classifier.answer(query, neighbors=k)
         assert [int(neighbor.id, 16) for neighbor in verdict.neighbors] == nearest.tolist()
         assert [n.distance for n in verdict.neighbors] == pytest.approx(
             distances[nearest], rel=1e-3
@@ -110,26 +110,26 @@ def test_the_components_carry_the_largest_variances_unwhitened():
 
 @pytest.mark.parametrize("fit_space", [min_max, first_three_components])
 def test_a_lone_example_is_not_everyones_twin(fit_space):
-    memory = memory_of([[1, 2, 3]], "a", fit_space=fit_space)
-    assert memory.answer(np.float32([1, 2, 3])).neighbors[0].distance == 0
-    assert memory.answer(np.float32([9, 0, 3])).neighbors[0].distance > 1
+    classifier = memory_of([[1, 2, 3]], "a", fit_space=fit_space)
+    assert classifier.answer(np.float32([1, 2, 3])).neighbors[0].distance == 0
+    assert classifier.answer(np.float32([9, 0, 3])).neighbors[0].distance > 1
 
 
 def test_scaling_follows_the_examples():
-    memory = memory_of([[0, 0], [10, 1]], "ab", k=1)
-    assert winner(memory, 8, 0) == "a"
-    memory.apply(examples([[0, 100]], "c", start=2), [])
-    assert winner(memory, 8, 0) == "b"
-    memory.apply([], ["000002"])
-    assert winner(memory, 8, 0) == "a"
+    classifier = memory_of([[0, 0], [10, 1]], "ab", k=1)
+    assert winner(classifier, 8, 0) == "a"
+    classifier.apply(examples([[0, 100]], "c", start=2), [])
+    assert winner(classifier, 8, 0) == "b"
+    classifier.apply([], ["000002"])
+    assert winner(classifier, 8, 0) == "a"
 
 
 def test_the_components_follow_the_examples():
     first_component = partial(principal_components, count=1)
-    memory = memory_of([[0, 0], [4, 1], [8, 0]], "abc", k=1, fit_space=first_component)
-    assert winner(memory, 0, 0.9) == "a"
-    memory.apply(examples([[4, 90]], "d", start=3), [])
-    assert winner(memory, 0, 0.9) == "b"
+    classifier = memory_of([[0, 0], [4, 1], [8, 0]], "abc", k=1, fit_space=first_component)
+    assert winner(classifier, 0, 0.9) == "a"
+    classifier.apply(examples([[4, 90]], "d", start=3), [])
+    assert winner(classifier, 0, 0.9) == "b"
 
 
 @pytest.mark.parametrize("fit_space", [min_max, partial(principal_components, count=50)])
@@ -139,9 +139,9 @@ def test_answers_stay_sensible_while_a_refit_is_due(fit_space, fitted_on):
     kinds = np.arange(440) % 8
     vectors = np.float32(3 * random.normal(size=(8, 60))[kinds] + random.normal(size=(440, 60)))
     labels = list(map(str, kinds))
-    memory = memory_of(vectors[:fitted_on], labels[:fitted_on], fit_space=fit_space)
-    memory.apply(examples(vectors[:400], labels[:400]), [])
-    assert [winner(memory, *query) for query in vectors[400:]] == labels[400:]
+    classifier = memory_of(vectors[:fitted_on], labels[:fitted_on], fit_space=fit_space)
+    classifier.apply(examples(vectors[:400], labels[:400]), [])
+    assert [winner(classifier, *query) for query in vectors[400:]] == labels[400:]
 
 
 def test_confidence_is_high_only_where_the_features_tell_labels_apart():
@@ -150,9 +150,9 @@ def test_confidence_is_high_only_where_the_features_tell_labels_apart():
     noise = random.normal(size=(300, 4))
 
     def confidence(vectors):
-        memory = memory_of(vectors[:200], list(map(str, kinds[:200])), k=5)
+        classifier = memory_of(vectors[:200], list(map(str, kinds[:200])), k=5)
         return np.mean(
-            [memory.answer(np.float32(v)).candidates[0].confidence for v in vectors[200:]]
+            [classifier.answer(np.float32(v)).candidates[0].confidence for v in vectors[200:]]
         )
 
     assert confidence(noise) < 0.4
@@ -162,6 +162,6 @@ def test_confidence_is_high_only_where_the_features_tell_labels_apart():
 @pytest.mark.parametrize("count", [1, 100])
 def test_a_picture_far_from_every_example_is_unknown(count):
     vectors = np.float32(np.random.default_rng(0).random((count, 4)))
-    memory = memory_of(vectors, ("ab" * count)[:count])
-    assert memory.answer(vectors[0] + np.float32(0.01)).unknown_reason is None
-    assert memory.answer(vectors[0] + np.float32(50)).unknown_reason == "unfamiliar"
+    classifier = memory_of(vectors, ("ab" * count)[:count])
+    assert classifier.answer(vectors[0] + np.float32(0.01)).unknown_reason is None
+    assert classifier.answer(vectors[0] + np.float32(50)).unknown_reason == "unfamiliar"

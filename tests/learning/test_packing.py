@@ -21,7 +21,7 @@ def test_a_vector_comes_back_close_and_packs_alike_again(packing, vector):
     np.testing.assert_array_equal(packing.unpack(packing.pack(unpacked)), unpacked)
 
 
-def test_every_root_survives_the_way_from_the_database_to_memory():
+def test_every_root_survives_the_way_from_the_database_to_classifier():
     data = np.arange(-127, 128, dtype=np.int8).tobytes()
     assert ROOTS.pack(ROOTS.unpack(data)) == data
 

@@ -8,9 +8,9 @@ from tests.support.vectors import World, learned
 
 def test_each_new_kind_of_picture_comes_once_before_anything_repeats():
     world = World()
-    memory = learned(world.examples(known=10, also=10))
+    classifier = learned(world.examples(known=10, also=10))
     kinds = ["known"] * 40 + ["few"] * 4 + ["many"] * 25 + ["some"] * 10
-    order = review_order(memory, np.array([world.picture(kind) for kind in kinds]))
+    order = review_order(classifier, np.array([world.picture(kind) for kind in kinds]))
     assert [kinds[row] for row in order[:3]] == ["many", "some", "few"]
     assert {kinds[row] for row in order[-30:]} == {"known"}
 

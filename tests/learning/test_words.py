@@ -14,59 +14,59 @@ def words_for(world, *labels):
     return words
 
 
-def answers(memory, world, label):
-    return [memory.answer(world.picture(label)) for _ in range(10)]
+def answers(classifier, world, label):
+    return [classifier.answer(world.picture(label)) for _ in range(10)]
 
 
-def firsts(memory, world, label):
-    return {verdict.candidates[0].label for verdict in answers(memory, world, label)}
+def firsts(classifier, world, label):
+    return {verdict.candidates[0].label for verdict in answers(classifier, world, label)}
 
 
 def test_words_alone_answer():
-    world, memory = World(spread=0.2), learned([])
-    memory.set_words(words_for(world, "cat", "dog"))
-    for verdict in answers(memory, world, "dog"):
+    world, classifier = World(spread=0.2), learned([])
+    classifier.set_words(words_for(world, "cat", "dog"))
+    for verdict in answers(classifier, world, "dog"):
         assert verdict.candidates[0].label == "dog"
         assert 0.8 < verdict.candidates[0].confidence < 1
         assert (verdict.unknown_reason, verdict.neighbors) == (None, [])
-    for verdict in answers(memory, world, "owl"):
+    for verdict in answers(classifier, world, "owl"):
         assert verdict.unknown_reason == "unfamiliar"
         assert verdict.candidates[0].confidence < 0.8
 
-    memory.set_words({})
-    assert memory.answer(world.picture("dog")).candidates == []
+    classifier.set_words({})
+    assert classifier.answer(world.picture("dog")).candidates == []
 
 
 def test_labels_with_words_examples_or_both_stand_side_by_side():
     world = World(spread=0.2)
-    memory = learned(world.examples(cat=20, owl=1))
-    memory.set_words(words_for(world, "cat", "dog"))
+    classifier = learned(world.examples(cat=20, owl=1))
+    classifier.set_words(words_for(world, "cat", "dog"))
     for label in ("cat", "dog", "owl"):
-        assert firsts(memory, world, label) == {label}
-        assert not any(verdict.unknown_reason for verdict in answers(memory, world, label))
+        assert firsts(classifier, world, label) == {label}
+        assert not any(verdict.unknown_reason for verdict in answers(classifier, world, label))
 
 
 def test_examples_overrule_a_misleading_word():
-    world, memory = World(spread=0.2), learned([])
+    world, classifier = World(spread=0.2), learned([])
     words = words_for(world, "cat", "dog")
-    memory.set_words({"cat": words["dog"], "dog": words["cat"]})
-    assert firsts(memory, world, "cat") == {"dog"}
-    memory.apply(world.examples(cat=2, dog=2), [])
-    assert firsts(memory, world, "cat") == {"cat"}
+    classifier.set_words({"cat": words["dog"], "dog": words["cat"]})
+    assert firsts(classifier, world, "cat") == {"dog"}
+    classifier.apply(world.examples(cat=2, dog=2), [])
+    assert firsts(classifier, world, "cat") == {"cat"}
 
 
 def test_a_negative_overrules_a_word():
     world = World(spread=0.2)
-    memory = learned([example(world.picture("cat"))])
-    memory.set_words(words_for(world, "cat", "dog"))
-    assert {verdict.unknown_reason for verdict in answers(memory, world, "cat")} == {"negative"}
+    classifier = learned([example(world.picture("cat"))])
+    classifier.set_words(words_for(world, "cat", "dog"))
+    assert {verdict.unknown_reason for verdict in answers(classifier, world, "cat")} == {"negative"}
 
 
 def test_only_new_words_call_for_a_refit():
     world = World()
-    memory, words = learned(world.examples(cat=3)), words_for(world, "cat", "dog")
-    memory.set_words(words)
-    assert not memory.settled
-    memory.refit()
-    memory.set_words({label: np.copy(words[label]) for label in reversed(words)})
-    assert memory.settled
+    classifier, words = learned(world.examples(cat=3)), words_for(world, "cat", "dog")
+    classifier.set_words(words)
+    assert not classifier.settled
+    classifier.refit()
+    classifier.set_words({label: np.copy(words[label]) for label in reversed(words)})
+    assert classifier.settled

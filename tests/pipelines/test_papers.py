@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 from skimage import data
 
-from saltag.learning.memory import Memory
+from saltag.learning.classifier import Classifier
 from saltag.learning.types import Example
 from saltag.pipelines.registry import PIPELINES
 from saltag.vision.networks.runtime import Networks
@@ -79,16 +79,16 @@ def test_analyse_outlines_the_object_and_describes_the_picture_alike(name, no_mo
 )
 def test_a_collection_learns_and_classifies(name, kinds, no_models):
     pipeline = PIPELINES[name]
-    memory = Memory(pipeline.method, pipeline.dimensions, pipeline.packing)
+    classifier = Classifier(pipeline.method, pipeline.dimensions, pipeline.packing)
 
     def vector(label, radius):
         return pipeline.describe(disc(radius=radius, **kinds[label])[0], no_models)
 
     shown = [(label, radius) for label in kinds for radius in (0.2, 0.22, 0.26, 0.28)]
     for number, (label, radius) in enumerate(shown):
-        memory.apply([Example(f"{number:02x}", (label,), vector(label, radius))], [])
+        classifier.apply([Example(f"{number:02x}", (label,), vector(label, radius))], [])
     for label in kinds:
-        verdict = memory.answer(vector(label, 0.24))
+        verdict = classifier.answer(vector(label, 0.24))
         assert verdict.candidates[0].label == verdict.tags[0].label == label
         assert verdict.unknown_reason is None
 

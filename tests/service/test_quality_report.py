@@ -14,9 +14,9 @@ from tests.support.vectors import World, example, learned
 
 def report_on(examples, pipeline="dinov2", **options):
     sizes = Counter(label for one in examples for label in one.labels)
-    memory = learned(examples, PIPELINES[pipeline].method)
+    classifier = learned(examples, PIPELINES[pipeline].method)
     collection = SimpleNamespace(name="pets", pipeline=pipeline, revision=1)
-    return write_report(collection, sizes, try_examples(memory, sizes, 0.5, **options))
+    return write_report(collection, sizes, try_examples(classifier, sizes, 0.5, **options))
 
 
 def bursts(world, examples, shots):
@@ -48,9 +48,9 @@ def test_bursts_do_not_make_meaningless_labels_look_learned():
 def test_the_estimate_is_near_the_accuracy_on_new_pictures():
     world = World(spread=5)
     examples = world.examples(a=80, b=80, c=80, d=80)
-    memory = learned(examples)
+    classifier = learned(examples)
     fresh = world.examples(a=100, b=100, c=100, d=100)
-    real = np.mean([memory.answer(e.vector).candidates[0].label in e.labels for e in fresh])
+    real = np.mean([classifier.answer(e.vector).candidates[0].label in e.labels for e in fresh])
     assert 0.6 < real < 0.97
     assert report_on(examples).accuracy.value == pytest.approx(real, abs=0.07)
 

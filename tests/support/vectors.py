@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from saltag.learning.memory import Memory
+from saltag.learning.classifier import Classifier
 from saltag.learning.method import Ballot, Prior, tally
 from saltag.learning.packing import FLOATS, ROOTS
 from saltag.learning.ridge import RidgeVote
@@ -68,7 +68,7 @@ class Plain:
 
 def learned(examples, method=None, dimensions=DIMENSIONS):
     method = method or RidgeVote()
-    memory = Memory(method, dimensions, ROOTS if isinstance(method, RidgeVote) else FLOATS)
-    memory.apply(examples, [])
-    memory.refit()
-    return memory
+    classifier = Classifier(method, dimensions, ROOTS if isinstance(method, RidgeVote) else FLOATS)
+    classifier.apply(examples, [])
+    classifier.refit()
+    return classifier

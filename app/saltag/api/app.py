@@ -1,13 +1,14 @@
 """The application: routes, error handling and the OpenAPI page."""
 
 from collections import Counter
+from collections.abc import Iterable
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from fastapi_offline import FastAPIOffline
 
-from saltag.api import integrations, page, problems
+from saltag.api import page, problems
 from saltag.api.middleware import EveryRequest
 from saltag.api.routes import (
     answers,
@@ -32,7 +33,6 @@ _ROUTERS = (
     keys.router,
     health.router,
     health.metrics_router,
-    *integrations.ROUTERS,
 )
 
 _DESCRIPTION = """\
@@ -44,7 +44,7 @@ parameter may be a form field instead. Errors are RFC 9457 problem documents.
 """
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service, integrations: Iterable[APIRouter]) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="Saltag",
         version=version("saltag"),
@@ -60,7 +60,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.upload_bytes_held = Counter()
     app.add_middleware(EveryRequest, metrics=service.metrics)
     problems.handle_problems(app)
-    for router in _ROUTERS:
+    for router in (*_ROUTERS, *integrations):
         app.include_router(router)
     page.add_to(app)
     _describe_keys_and_problems(app.openapi())

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 
 from saltag.schemas.base import COLLECTION_NAME_PATTERN
-from saltag.service.keys import Caller
+from saltag.service.access.keys import Caller
 from saltag.service.service import Service
 from saltag.service.workers.pool import Ticket
 

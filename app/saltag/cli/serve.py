@@ -12,7 +12,7 @@ from saltag.errors import SaltagError, SetupError
 from saltag.settings import ClientSettings, Settings
 
 if TYPE_CHECKING:
-    from saltag.service.admin_key import AdminKey
+    from saltag.service.access.admin_key import AdminKey
 
 _WILDCARD_HOSTS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -28,7 +28,7 @@ def serve(
     ] = False,
 ) -> None:
     """Prepare the database and the model, start the workers, and answer requests."""
-    from saltag.api.server import serve as run_server
+    from saltag.server import serve as run_server
     from saltag.service.recipes import pipeline_named
 
     settings = Settings(workers=workers) if workers else Settings()

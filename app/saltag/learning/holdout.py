@@ -6,8 +6,8 @@ from itertools import accumulate, chain
 
 import numpy as np
 
+from saltag.learning.classifier import Classifier
 from saltag.learning.likeness import Likeness, Mask, distances_from
-from saltag.learning.memory import Memory
 from saltag.learning.method import Neighborhood, Points, Space
 from saltag.learning.sampling import FOLDS, MIN_PER_LABEL, balanced_sample
 from saltag.learning.scan import choose
@@ -24,14 +24,14 @@ _CANDIDATES = 100
 class Holdout:
     """A copy of the examples of a memory that is not empty. Answers and changes go on meanwhile."""
 
-    def __init__(self, memory: Memory, limit: int = SAMPLE_LIMIT) -> None:
-        self._memory = memory
-        self.records = _sample(list(memory.store.in_order()), limit)
+    def __init__(self, classifier: Classifier, limit: int = SAMPLE_LIMIT) -> None:
+        self._classifier = classifier
+        self.records = _sample(list(classifier.store.in_order()), limit)
         self.labels = [record[1] for record in self.records]
-        vectors = memory.store.vectors(self.records)
+        vectors = classifier.store.vectors(self.records)
         # Centred, because the papers' features are large numbers with small differences.
         vectors -= vectors.mean(axis=0)
-        self.likeness = Likeness(vectors, self.labels, memory.method.prior.duplicate_distance)
+        self.likeness = Likeness(vectors, self.labels, classifier.method.prior.duplicate_distance)
 
     def verdicts(
         self, rows: Sequence[int], left_out: Callable[[int], Mask], strictness: float
@@ -46,7 +46,7 @@ class Holdout:
             tried = [row for row in rows if folds[row] == fold]
             others = [self.records[row] for row in np.flatnonzero(folds != fold)]
             if tried and others:
-                for row, found in self._search(self._memory.fit_space(others), tried, left_out):
+                for row, found in self._search(self._classifier.fit_space(others), tried, left_out):
                     yield row, self._judge(row, found, strictness)
 
     def _search(
@@ -60,21 +60,21 @@ class Holdout:
 
     def _embed(self, space: Space) -> Points:
         """Block by block, so that only the result is ever held whole."""
-        blocks = map(space.embed, map(self._memory.store.vectors, in_blocks(self.records)))
+        blocks = map(space.embed, map(self._classifier.store.vectors, in_blocks(self.records)))
         first = next(blocks)
         rows = chain(first, chain.from_iterable(blocks))
         return np.fromiter(rows, np.dtype((np.float32, first.shape[1])), len(self.records))
 
     def _nearest(self, points: Points, distances: Points) -> Neighborhood:
-        method = self._memory.method
+        method = self._classifier.method
         rows = np.array(choose(self.records, distances, 0, method.voters, method.voters_per_label))
         rows = rows[np.isfinite(distances[rows])]
         ids, labels, packed = zip(*(self.records[row] for row in rows), strict=True)
         return Neighborhood(ids, labels, points[rows], distances[rows], packed)
 
     def _judge(self, row: int, found: Neighborhood, strictness: float) -> Verdict:
-        vector = self._memory.store.vectors([self.records[row]])[0]
-        return self._memory.verdict(
+        vector = self._classifier.store.vectors([self.records[row]])[0]
+        return self._classifier.verdict(
             vector, found, neighbors=_NEIGHBORS, strictness=strictness, top=_CANDIDATES
         )
 

@@ -9,8 +9,8 @@ import heapq
 
 import numpy as np
 
+from saltag.learning.classifier import Classifier
 from saltag.learning.likeness import distances_from
-from saltag.learning.memory import Memory
 from saltag.learning.method import Points
 from saltag.learning.types import Verdict
 
@@ -20,10 +20,10 @@ _WIDTH_NEIGHBOR = 5
 _LEAST_DOUBT = 0.01
 
 
-def review_order(memory: Memory, vectors: Points) -> list[int]:
+def review_order(classifier: Classifier, vectors: Points) -> list[int]:
     """The rows of `vectors`, at least one, the most useful first. It compares all pairs."""
-    verdicts = [memory.answer(vector, neighbors=1, top=2) for vector in vectors]
-    space = memory.space or memory.method.fit(vectors, [()] * len(vectors))
+    verdicts = [classifier.answer(vector, neighbors=1, top=2) for vector in vectors]
+    space = classifier.space or classifier.method.fit(vectors, [()] * len(vectors))
     squares = np.stack(list(distances_from(space.embed(vectors), range(len(vectors))))) ** 2
     rank = min(_WIDTH_NEIGHBOR, len(vectors) - 1)
     width = max(float(np.median(np.partition(squares, rank)[:, rank])), 1e-4)

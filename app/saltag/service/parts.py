@@ -8,10 +8,10 @@ from sqlalchemy import Connection
 
 from saltag.learning.types import DEFAULT_STRICTNESS
 from saltag.pipelines.base import Pipeline
-from saltag.service.indexes import Indexes
+from saltag.service.indexes.cache import Indexes
+from saltag.service.indexes.words import WordVectors
 from saltag.service.metrics import Metrics
-from saltag.service.models import Models
-from saltag.service.words import WordVectors
+from saltag.service.workers.models import Models
 from saltag.service.workers.pool import WorkerPool
 from saltag.settings import Settings
 from saltag.storage import collections

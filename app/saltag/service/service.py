@@ -12,29 +12,29 @@ from threadpoolctl import threadpool_limits
 
 from saltag.errors import WorkerFailed
 from saltag.pipelines.base import Pipeline
-from saltag.service.adding import Adding
-from saltag.service.admin_key import AdminKey, find_or_make_admin_key
-from saltag.service.answers import Answers
-from saltag.service.batches import Batches
-from saltag.service.collections import Collections
-from saltag.service.deleting import finish_interrupted_deletions
-from saltag.service.examples import Examples
-from saltag.service.exports import Exports
-from saltag.service.imports import Imports
-from saltag.service.indexes import Indexes
-from saltag.service.keys import Keys
-from saltag.service.labels import Labels
+from saltag.service.access.admin_key import AdminKey, find_or_make_admin_key
+from saltag.service.access.keys import Keys
+from saltag.service.answers.answering import Answers
+from saltag.service.collections.lifecycle import Collections
+from saltag.service.collections.purge import finish_interrupted_deletions
+from saltag.service.collections.recompute import Recomputer
+from saltag.service.examples.adding import Adding
+from saltag.service.examples.batches import Batches
+from saltag.service.examples.editing import Examples
+from saltag.service.examples.labels import Labels
+from saltag.service.indexes.cache import Indexes
+from saltag.service.indexes.words import WordVectors
 from saltag.service.metrics import Metrics
-from saltag.service.models import Models
 from saltag.service.parts import Parts
 from saltag.service.quality.audits import Audits
 from saltag.service.quality.evaluations import Evaluations
 from saltag.service.quality.reviews import Reviews
 from saltag.service.recipes import pipeline_named
-from saltag.service.recompute import Recomputer
 from saltag.service.tasks import background, logging_failure
-from saltag.service.words import WordVectors
+from saltag.service.transfer.exports import Exports
+from saltag.service.transfer.imports import Imports
 from saltag.service.workers import jobs
+from saltag.service.workers.models import Models
 from saltag.service.workers.pool import WorkerPool
 from saltag.service.workers.process import WorkerConfig
 from saltag.settings import Settings

@@ -4,13 +4,13 @@ import asyncio
 from dataclasses import dataclass, field
 
 from saltag.learning.audit import Suspect, find_suspects
+from saltag.learning.classifier import Classifier
 from saltag.learning.holdout import Holdout
-from saltag.learning.memory import Memory
 from saltag.learning.method import Labels
 from saltag.schemas import AuditItem, AuditPage, Paging
+from saltag.service.answers.scores import scored_labels
 from saltag.service.parts import Parts
 from saltag.service.quality.results import Results
-from saltag.service.scores import scored_labels
 from saltag.storage import collections, examples
 from saltag.storage.collections import Collection
 
@@ -52,15 +52,17 @@ class Audits:
         async with self._results.open(name) as (collection, index, slot):
             audit = slot.result = slot.result or _Audit()
             if audit.revision < collection.revision:
-                await asyncio.to_thread(self._follow_changes, audit, collection, index.memory)
+                await asyncio.to_thread(self._follow_changes, audit, collection, index.classifier)
             # Reading on keeps the list, or examples would be missed and repeated.
             if audit.is_stale and not (paging.cursor and audit.searched):
                 await index.refit()
                 async with self._holding_out:
-                    await asyncio.to_thread(self._search, audit, index.memory)
+                    await asyncio.to_thread(self._search, audit, index.classifier)
             return await asyncio.to_thread(self._page, audit, collection, paging)
 
-    def _follow_changes(self, audit: _Audit, collection: Collection, memory: Memory) -> None:
+    def _follow_changes(
+        self, audit: _Audit, collection: Collection, classifier: Classifier
+    ) -> None:
         """Dealing with a suspect strikes it off. Any other change calls for a new search."""
         changed: list[str] = []
         if audit.revision >= 0:
@@ -68,7 +70,7 @@ class Audits:
                 changed, _ = collections.changed_since(connection, collection, audit.revision)
         suspected = {suspect.id: suspect.labels for suspect in audit.suspects}
         for example_id in changed:
-            record = memory.store.get(example_id)
+            record = classifier.store.get(example_id)
             if example_id not in suspected or example_id in audit.corrected:
                 audit.is_stale = True
             elif record and set(record[1]) == set(suspected[example_id]):
@@ -80,15 +82,15 @@ class Audits:
             audit.is_stale = True
         audit.revision = collection.revision
 
-    def _search(self, audit: _Audit, memory: Memory) -> None:
+    def _search(self, audit: _Audit, classifier: Classifier) -> None:
         audit.suspects, audit.corrected, audit.searched = [], set(), 0
-        if len(memory):
+        if len(classifier):
             with self._parts.metrics.timing("audit"):
-                holdout = Holdout(memory)
+                holdout = Holdout(classifier)
                 audit.suspects = find_suspects(holdout)
             audit.searched = len(holdout.records)
-        sample = f"A sample of {audit.searched:,} of the {len(memory):,} examples was checked."
-        audit.notes = [sample] if audit.searched < len(memory) else []
+        sample = f"A sample of {audit.searched:,} of the {len(classifier):,} examples was checked."
+        audit.notes = [sample] if audit.searched < len(classifier) else []
         audit.is_stale = False
 
     def _page(self, audit: _Audit, collection: Collection, paging: Paging) -> AuditPage:

@@ -6,7 +6,7 @@ from typing import IO
 
 from saltag.datasets.importing import open_source
 from saltag.schemas import Evaluation, EvaluationOptions
-from saltag.service.live_index import LiveIndex
+from saltag.service.indexes.live import LiveIndex
 from saltag.service.parts import Parts
 from saltag.service.quality.examination import Examination
 from saltag.service.quality.findings import try_examples
@@ -47,7 +47,7 @@ class Evaluations:
     def _hold_out(self, collection: Collection, index: LiveIndex) -> Evaluation:
         sizes = self._label_sizes(collection)
         with self._parts.metrics.timing("evaluate"):
-            findings = try_examples(index.memory, sizes, collection.strictness)
+            findings = try_examples(index.classifier, sizes, collection.strictness)
             return write_report(collection, sizes, findings)
 
     def _label_sizes(self, collection: Collection) -> dict[str, int]:

@@ -8,11 +8,11 @@ import numpy as np
 from saltag.datasets.model import Dataset, Entry
 from saltag.errors import Problem
 from saltag.labels import fold_label
-from saltag.learning.memory import Memory
+from saltag.learning.classifier import Classifier
 from saltag.learning.types import Neighbor, Vector, Verdict
 from saltag.schemas import SkippedFile
 from saltag.schemas.examples import example_id
-from saltag.service.live_index import LiveIndex
+from saltag.service.indexes.live import LiveIndex
 from saltag.service.parts import Parts
 from saltag.service.quality.findings import ONE_LABEL, Findings, outcome_of
 from saltag.service.tasks import for_each
@@ -70,7 +70,7 @@ class Examination:
             self._repeats += 1
             return
         self._seen.add(picture_id)
-        if self._index.memory.store.get(picture_id):
+        if self._index.classifier.store.get(picture_id):
             self._stored += 1
             return
         picture = await self._parts.pool.run(ticket, jobs.describe, self._index.pipeline.name, data)
@@ -83,11 +83,11 @@ class Examination:
 
     def _answer(self, vector: Vector) -> tuple[Verdict, bool]:
         """The verdict, and whether the picture looks like a copy of an example."""
-        memory = self._index.memory
-        verdict = memory.answer(
+        classifier = self._index.classifier
+        verdict = classifier.answer(
             vector, neighbors=_NEIGHBORS, strictness=self._strictness, top=_TAGS
         )
-        return verdict, _is_copy(vector, verdict.neighbors, memory)
+        return verdict, _is_copy(vector, verdict.neighbors, classifier)
 
     def _notes(self) -> list[str]:
         findings = self._findings
@@ -113,16 +113,16 @@ class Examination:
             return "No picture is both new to the collection and of one of its labels."
         if 2 * self._copies > len(self._findings.outcomes):
             return "Most of the pictures are copies of stored examples. Test with new ones."
-        memory = self._index.memory
-        if len(self._spellings) < 2 and all(record[1] for record in memory.store.in_order()):
+        classifier = self._index.classifier
+        if len(self._spellings) < 2 and all(record[1] for record in classifier.store.in_order()):
             return ONE_LABEL
         return None
 
 
-def _is_copy(vector: Vector, neighbors: Sequence[Neighbor], memory: Memory) -> bool:
+def _is_copy(vector: Vector, neighbors: Sequence[Neighbor], classifier: Classifier) -> bool:
     """It must also stand out from the next nearest: a fixed camera's pictures are all close."""
     if len(neighbors) < 2 or neighbors[0].distance > _COPY_SHARE * neighbors[1].distance:
         return False
-    nearest = memory.store.get(neighbors[0].id)
-    gap = np.linalg.norm(memory.store.vectors([nearest]) - vector) if nearest else np.inf
-    return bool(gap < _COPY_SHARE * memory.method.prior.duplicate_distance)
+    nearest = classifier.store.get(neighbors[0].id)
+    gap = np.linalg.norm(classifier.store.vectors([nearest]) - vector) if nearest else np.inf
+    return bool(gap < _COPY_SHARE * classifier.method.prior.duplicate_distance)

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from saltag.learning.classifier import Classifier
 from saltag.learning.holdout import SAMPLE_LIMIT, Holdout
-from saltag.learning.memory import Memory
 from saltag.learning.method import NEGATIVE, Labels, votes_of
 from saltag.learning.types import Verdict
 from saltag.schemas import SkippedFile
+from saltag.service.answers.scores import tags_that_apply
 from saltag.service.quality.figures import Outcome
-from saltag.service.scores import tags_that_apply
 from saltag.wording import counted, listed
 
 MIN_SCENES = 10
@@ -55,14 +55,14 @@ def outcome_of(picture: str, labels: Labels, verdict: Verdict, weight: float = 1
 
 
 def try_examples(
-    memory: Memory, sizes: Mapping[str, int], strictness: float, limit: int = SAMPLE_LIMIT
+    classifier: Classifier, sizes: Mapping[str, int], strictness: float, limit: int = SAMPLE_LIMIT
 ) -> Findings:
     """Try one example of each scene, leaving out the others of that scene."""
     findings = Findings("examples")
-    if not (len(memory) and any(sizes.values())):
+    if not (len(classifier) and any(sizes.values())):
         findings.obstacle = "There is no labelled example yet."
         return findings
-    holdout = Holdout(memory, limit)
+    holdout = Holdout(classifier, limit)
     likeness, labels = holdout.likeness, holdout.labels
     firsts = [row for row, scene in enumerate(likeness.scenes) if row == scene]
     # A negative needs no kin: being unfamiliar is as good.
@@ -76,10 +76,10 @@ def try_examples(
         weight = min((sizes.get(name, 1) / sampled[name] for name in labels[row]), default=1.0)
         findings.outcomes.append(outcome_of(holdout.records[row][0], labels[row], verdict, weight))
 
-    findings.sampled = len(labels) < len(memory)
+    findings.sampled = len(labels) < len(classifier)
     if findings.sampled:
         findings.notes.append(
-            f"A sample of {len(labels):,} of the {len(memory):,} examples, with "
+            f"A sample of {len(labels):,} of the {len(classifier):,} examples, with "
             f"{counted(len(sampled), 'label')}, stood in for the collection."
         )
     if repeats := len(labels) - len(firsts):

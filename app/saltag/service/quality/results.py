@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
-from saltag.service.indexes import Indexes
-from saltag.service.live_index import LiveIndex
+from saltag.service.indexes.cache import Indexes
+from saltag.service.indexes.live import LiveIndex
 from saltag.storage.collections import Collection
 
 T = TypeVar("T")

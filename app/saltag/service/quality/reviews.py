@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 from saltag.learning.review import review_order
 from saltag.learning.types import Vector
 from saltag.schemas import Paging, ReviewItem, ReviewPage
-from saltag.service.live_index import LiveIndex
+from saltag.service.answers.scores import scored_labels
+from saltag.service.indexes.live import LiveIndex
 from saltag.service.parts import Parts
 from saltag.service.quality.results import Results, Slot
-from saltag.service.scores import scored_labels
 from saltag.storage import collections, examples, vectors
 from saltag.storage.collections import Collection
 
@@ -83,7 +83,7 @@ class Reviews:
         if pool:
             with self._parts.metrics.timing("rank"):
                 stacked = np.stack([_vector(data, index) for data in pool.values()])
-                ids = [ids[row] for row in review_order(index.memory, stacked)]
+                ids = [ids[row] for row in review_order(index.classifier, stacked)]
         return _Ranking(collection.revision, waiting, ids)
 
 
@@ -117,7 +117,7 @@ def _vector(data: bytes, index: LiveIndex) -> Vector:
 
 def _item(waiter: _Waiter, refs: list[str], collection: Collection, index: LiveIndex) -> ReviewItem:
     vector, strictness = _vector(waiter.vector, index), collection.strictness
-    verdict = index.memory.answer(vector, neighbors=0, strictness=strictness, top=_CANDIDATES)
+    verdict = index.classifier.answer(vector, neighbors=0, strictness=strictness, top=_CANDIDATES)
     return ReviewItem(
         id=waiter.id,
         suggested=None if verdict.unknown_reason else verdict.candidates[0].label,

@@ -1,0 +1,1 @@
+"""Other tools' protocols. The core knows nothing of them."""

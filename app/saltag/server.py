@@ -1,0 +1,71 @@
+"""Runs the application until a signal stops it."""
+
+import asyncio
+import signal
+import socket
+import sys
+from collections.abc import Callable
+
+import uvicorn
+from uvicorn.loops.auto import auto_loop_factory
+
+from saltag.api.app import create_app
+from saltag.api.logs import configure_logs
+from saltag.errors import SetupError
+from saltag.integrations.azure import routes as azure
+from saltag.integrations.label_studio import routes as label_studio
+from saltag.service.access.admin_key import AdminKey
+from saltag.service.service import run_service
+from saltag.settings import Settings
+
+OnReady = Callable[[int, AdminKey], None]
+
+_DRAIN_SECONDS = 25
+# Longer than load balancers keep a connection, or one could be closed just as it is reused.
+_KEEP_ALIVE_SECONDS = 75
+
+
+def serve(settings: Settings, host: str, port: int, on_ready: OnReady) -> None:
+    """`on_ready` runs on a thread with the port and the key, and may call the server."""
+    configure_logs(settings)
+    # A request takes the interpreter's lock dozens of times, and waits this long behind a refit.
+    sys.setswitchinterval(0.0005)
+    # uvicorn drains on SIGTERM and then raises it again, which by default would skip our clean-up.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with (
+        _listen(host, port) as listener,
+        asyncio.Runner(loop_factory=auto_loop_factory()) as runner,
+    ):
+        runner.run(_serve(settings, listener, on_ready))
+
+
+async def _serve(settings: Settings, listener: socket.socket, on_ready: OnReady) -> None:
+    async with run_service(settings) as service:
+        config = uvicorn.Config(
+            create_app(service, [azure.router, *label_studio.connect(service)]),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=_DRAIN_SECONDS,
+        )
+        port = listener.getsockname()[1]
+        announcing = asyncio.create_task(asyncio.to_thread(on_ready, port, service.admin_key))
+        await uvicorn.Server(config).serve([listener])
+        await announcing
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise SetupError(
+            f"Cannot listen on {host} port {port}: {error.strerror}. "
+            "Is Saltag running already? Otherwise choose another --port or --host."
+        ) from error
+    # Connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

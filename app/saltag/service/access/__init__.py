@@ -1,0 +1,1 @@
+"""Who may call: the admin key and the issued keys."""

@@ -1,0 +1,185 @@
+"""Classifying, annotating and drawing saliency."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from saltag.learning.types import Verdict
+from saltag.schemas import (
+    AnnotateOptions,
+    Annotation,
+    Classification,
+    ClassifyOptions,
+    FoundObject,
+    Neighbor,
+    SaliencyOptions,
+)
+from saltag.service.answers.review_keeper import ReviewKeeper
+from saltag.service.answers.scores import DIGITS, scored_labels, tags_that_apply
+from saltag.service.indexes.live import LiveIndex
+from saltag.service.parts import Parts
+from saltag.service.workers import jobs
+from saltag.service.workers.pool import Ticket
+from saltag.storage import examples
+from saltag.storage.collections import Collection
+from saltag.vision.saliency.registry import METHODS
+
+_MAX_TAGS = 100
+
+
+@dataclass(frozen=True)
+class _Question:
+    """A described picture, and the index that is to answer it."""
+
+    collection: Collection
+    index: LiveIndex
+    data: bytes
+    picture: jobs.Description
+    outlines: list[jobs.Outline]
+    strictness: float
+    may_keep: bool
+
+
+class Answers:
+    """With `may_keep` false, a picture is not stored even if its collection collects for review."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._keeper = ReviewKeeper(parts)
+
+    async def classify(
+        self,
+        name: str,
+        data: bytes,
+        options: ClassifyOptions,
+        ticket: Ticket,
+        *,
+        may_keep: bool = True,
+    ) -> Classification:
+        question = await self._prepare(name, data, ticket, options.strictness, may_keep=may_keep)
+        verdict, answer = await asyncio.to_thread(self._classification, question, options)
+        await self._offer_for_review(question, verdict)
+        return answer
+
+    async def annotate(
+        self,
+        name: str,
+        data: bytes,
+        options: AnnotateOptions,
+        ticket: Ticket,
+        *,
+        may_keep: bool = True,
+    ) -> Annotation:
+        question = await self._prepare(
+            name, data, ticket, options.strictness, may_keep=may_keep, objects=options.objects
+        )
+        verdict, answer = await asyncio.to_thread(self._annotation, question, options)
+        await self._offer_for_review(question, verdict)
+        return answer
+
+    async def draw_saliency(self, data: bytes, options: SaliencyOptions, ticket: Ticket) -> bytes:
+        await self._parts.models.ensure(METHODS[options.method].models)
+        return await self._parts.pool.run(
+            ticket, jobs.draw_saliency, options.method, options.output, data
+        )
+
+    async def _prepare(
+        self,
+        name: str,
+        data: bytes,
+        ticket: Ticket,
+        strictness: float | None,
+        *,
+        may_keep: bool,
+        objects: bool = False,
+    ) -> _Question:
+        collection, index = await self._parts.indexes.open(name)
+        pipeline, run = index.pipeline, self._parts.pool.run
+        may_keep = may_keep and collection.review_limit > 0
+        await self._parts.models.ensure(pipeline.models)
+        if objects:
+            await self._parts.models.ensure(pipeline.object_models)
+            picture, outlines = await run(
+                ticket, jobs.analyse, pipeline.name, data, with_thumbnail=may_keep
+            )
+        else:
+            picture = await run(ticket, jobs.describe, pipeline.name, data, with_thumbnail=may_keep)
+            outlines = []
+        strictness = collection.strictness if strictness is None else strictness
+        return _Question(collection, index, data, picture, outlines, strictness, may_keep)
+
+    async def _offer_for_review(self, question: _Question, verdict: Verdict) -> None:
+        if question.may_keep:
+            await self._keeper.offer(question.collection, question.data, question.picture, verdict)
+
+    def _classification(
+        self, question: _Question, options: ClassifyOptions
+    ) -> tuple[Verdict, Classification]:
+        verdict = self._judge(question, neighbors=options.neighbors, top=options.candidates)
+        return verdict, Classification(
+            **_best(verdict),
+            **_summary(question, verdict),
+            candidates=scored_labels(verdict.candidates),
+            neighbors=self._evidence(verdict, question.collection),
+        )
+
+    def _annotation(
+        self, question: _Question, options: AnnotateOptions
+    ) -> tuple[Verdict, Annotation]:
+        verdict = self._judge(question, neighbors=0, top=options.top or _MAX_TAGS)
+        return verdict, Annotation(
+            **_summary(question, verdict),
+            tags=scored_labels(verdict.tags if options.top else tags_that_apply(verdict)),
+            objects=_label_objects(question),
+        )
+
+    def _judge(self, question: _Question, *, neighbors: int, top: int) -> Verdict:
+        with self._parts.metrics.timing("vote"):
+            verdict = question.index.classifier.answer(
+                question.picture.vector,
+                neighbors=neighbors,
+                strictness=question.strictness,
+                top=top,
+            )
+        self._parts.metrics.answers.labels(verdict.unknown_reason or "known").inc()
+        return verdict
+
+    def _evidence(self, verdict: Verdict, collection: Collection) -> list[Neighbor]:
+        if not verdict.neighbors:
+            return []
+        with self._parts.database.read() as connection:
+            refs = examples.refs_by_id(connection, collection, [n.id for n in verdict.neighbors])
+        return [
+            Neighbor(
+                id=neighbor.id,
+                labels=list(neighbor.labels),
+                refs=refs[neighbor.id],
+                distance=round(neighbor.distance, DIGITS),
+            )
+            for neighbor in verdict.neighbors
+        ]
+
+
+def _summary(question: _Question, verdict: Verdict) -> dict[str, Any]:
+    return {
+        "unknown": verdict.unknown_reason is not None,
+        "unknown_reason": verdict.unknown_reason,
+        "familiarity": round(verdict.familiarity, DIGITS),
+        "image": question.picture.size,
+        "revision": question.collection.revision,
+    }
+
+
+def _best(verdict: Verdict) -> dict[str, Any]:
+    if verdict.unknown_reason:
+        return {"label": None, "confidence": None}
+    return scored_labels(verdict.candidates)[0].model_dump()
+
+
+def _label_objects(question: _Question) -> list[FoundObject]:
+    answer = partial(question.index.classifier.answer, neighbors=0, strictness=question.strictness)
+    return [
+        FoundObject(**_best(answer(outline.vector)), box=outline.box, polygon=outline.polygon)
+        for outline in question.outlines
+    ]

@@ -1,0 +1,1 @@
+"""A collection's life: creating, changing, recomputing and deleting it."""

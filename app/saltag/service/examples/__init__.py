@@ -1,0 +1,1 @@
+"""Adding and editing examples, their labels and their batches."""

@@ -1,0 +1,1 @@
+"""What is fitted in memory for each collection, kept in step with the database."""

@@ -1,0 +1,52 @@
+"""Vectors for declared labels' words, made once and stored."""
+
+import asyncio
+
+from saltag.learning.packing import FLOATS
+from saltag.pipelines.base import Pipeline
+from saltag.service.workers import jobs
+from saltag.service.workers.models import Models
+from saltag.service.workers.pool import Ticket, WorkerPool
+from saltag.storage import labels
+from saltag.storage.collections import Collection
+from saltag.storage.database import Database
+from saltag.vision.types import Vector
+
+# Few enough that a live request never waits long behind one job.
+_LABELS_PER_JOB = 4
+
+
+class WordVectors:
+    def __init__(self, database: Database, pool: WorkerPool, models: Models) -> None:
+        self._database = database
+        self._pool = pool
+        self._models = models
+
+    async def of(self, collection: Collection, pipeline: Pipeline) -> dict[str, Vector]:
+        """By label; empty if the pipeline matches no words or no label is declared."""
+        if pipeline.words is None:
+            return {}
+        declared = await asyncio.to_thread(self._read, collection, pipeline)
+        vectors = {label.name: FLOATS.unpack(data) for label, data in declared if data is not None}
+        missing = [label for label, data in declared if data is None]
+        ticket = Ticket(owner=collection.id, patient=True)
+        for start in range(0, len(missing), _LABELS_PER_JOB):
+            await self._models.ensure(pipeline.words.models)
+            group = missing[start : start + _LABELS_PER_JOB]
+            texts = [label.words for label in group]
+            made = await self._pool.run(ticket, jobs.describe_words, pipeline.name, texts)
+            await asyncio.to_thread(self._store, pipeline, group, made)
+            vectors |= {label.name: vector for label, vector in zip(group, made, strict=True)}
+        return vectors
+
+    def _read(
+        self, collection: Collection, pipeline: Pipeline
+    ) -> list[tuple[labels.Label, bytes | None]]:
+        with self._database.read() as connection:
+            return labels.declared_with_vectors(connection, collection, pipeline.recipe)
+
+    def _store(self, pipeline: Pipeline, group: list[labels.Label], made: list[Vector]) -> None:
+        for label, vector in zip(group, made, strict=True):
+            with self._database.write() as connection:
+                data = FLOATS.pack(vector)
+                labels.store_word_vector(connection, label, pipeline.recipe, data)

@@ -1,0 +1,1 @@
+"""The unit of work that every change to a collection goes through."""
