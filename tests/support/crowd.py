@@ -1,5 +1,7 @@
 """A large collection in seconds, written straight into a server's SQLite file."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from saltag.pipelines.registry import PIPELINES
@@ -34,6 +36,6 @@ def crowded_collection(server, size):
             )
             vectors.store(connection, pk, pipeline.recipe, pipeline.packing.pack(vector))
             labels.attach(connection, collection, pk, [subject])
-        collections.log_change(connection, collection, ids)
+        collections.save(connection, replace(collection, revision=collection.revision + 1), ids)
     database.close()
     return handle, ids

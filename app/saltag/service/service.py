@@ -25,7 +25,6 @@ from saltag.service.examples.labels import Labels
 from saltag.service.indexes.cache import Indexes
 from saltag.service.indexes.words import WordVectors
 from saltag.service.metrics import Metrics
-from saltag.service.parts import Parts
 from saltag.service.quality.audits import Audits
 from saltag.service.quality.evaluations import Evaluations
 from saltag.service.quality.reviews import Reviews
@@ -34,9 +33,10 @@ from saltag.service.tasks import background, logging_failure
 from saltag.service.transfer.exports import Exports
 from saltag.service.transfer.imports import Imports
 from saltag.service.workers import jobs
-from saltag.service.workers.models import Models
+from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import WorkerPool
 from saltag.service.workers.process import WorkerConfig
+from saltag.service.writes.transactions import Transactions
 from saltag.settings import Settings
 from saltag.storage.database import Database, open_database
 from saltag.storage.migrate import migrate
@@ -48,31 +48,46 @@ _WAITING_THREADS = 32
 
 
 class Service:
-    """Every use case. The API and its integrations call nothing else."""
+    """Every use case, each given only what it needs."""
 
-    def __init__(self, parts: Parts, recomputer: Recomputer, admin_key: AdminKey) -> None:
-        self._parts = parts
-        self.settings = parts.settings
-        self.metrics = parts.metrics
-        self.pool = parts.pool
-        self.admin_key = admin_key
-        self.keys = Keys(parts.database, admin_key.value)
-        self.collections = Collections(parts, recomputer)
-        self.adding = Adding(parts)
-        self.answers = Answers(parts)
-        self.examples = Examples(parts)
-        self.labels = Labels(parts)
-        self.batches = Batches(parts)
-        self.imports = Imports(parts, self.adding, self.collections, self.labels)
-        self.exports = Exports(parts)
-        # Holding examples out takes a core and a copy of their vectors: one collection at a time.
+    admin_key: AdminKey
+    keys: Keys
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.settings = settings
+        self.database = database
+        self.metrics = metrics = Metrics()
+        self.default_pipeline = pipeline = pipeline_named(settings.default_pipeline)
+        self.pool = _make_pool(settings, pipeline, metrics)
+        self.extractor = extractor = Extractor(self.pool, settings.model_dir)
+        words = WordVectors(database, extractor)
+        self.indexes = indexes = Indexes(
+            database, words, metrics, memory_budget=settings.index_memory_bytes
+        )
+        self.transactions = transactions = Transactions(database, on_commit=indexes.note_write)
+        self.recomputer = recomputer = Recomputer(database, transactions, indexes, extractor, words)
+
+        label_length = settings.max_label_length
+        self.collections = Collections(
+            database, transactions, indexes, extractor, recomputer, pipeline
+        )
+        self.adding = Adding(transactions, extractor, metrics, pipeline, label_length)
+        self.examples = Examples(transactions, label_length)
+        self.labels = Labels(transactions, extractor, label_length)
+        self.batches = Batches(transactions)
+        self.answers = Answers(database, transactions, indexes, extractor, metrics)
+        self.imports = Imports(
+            self.adding, self.collections, self.labels, settings, extractor.concurrency
+        )
+        self.exports = Exports(database, transactions)
+        # Cross-validation takes a core and a copy of the vectors: one collection at a time.
         holding_out = asyncio.Lock()
-        self.evaluations = Evaluations(parts, holding_out)
-        self.audits = Audits(parts, holding_out)
-        self.reviews = Reviews(parts)
+        self.evaluations = Evaluations(database, indexes, extractor, metrics, settings, holding_out)
+        self.audits = Audits(database, indexes, metrics, holding_out)
+        self.reviews = Reviews(database, indexes, metrics)
 
     def check_ready(self) -> None:
-        self._parts.database.ping()
+        self.database.ping()
         if not self.pool.is_ready():
             raise WorkerFailed("No worker is running yet. See the server's log.")
 
@@ -80,24 +95,22 @@ class Service:
 @asynccontextmanager
 async def run_service(settings: Settings) -> AsyncIterator[Service]:
     """Entered once the database is migrated and the workers are ready."""
-    pipeline = pipeline_named(settings.default_pipeline)
-    metrics = Metrics()
-    pool = _make_pool(settings, pipeline, metrics)
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_WAITING_THREADS))
     # The cores belong to the workers; votes and refits here take one thread each.
     threadpool_limits(1)
 
     with closing(open_database(settings)) as database:
+        service = Service(settings, database)
         await asyncio.to_thread(migrate, database)
-        parts = _make_parts(settings, pipeline, database, pool, metrics)
-        await parts.models.ensure(pipeline.models)
-        recomputer = Recomputer(parts)
+        await service.extractor.fetch(service.default_pipeline.models)
         async with (
-            pool.running(),
-            background(parts.indexes.keep_up(), recomputer.keep_up(), _tidy_up(database)),
+            service.pool.running(),
+            background(service.indexes.keep_up(), service.recomputer.keep_up(), _tidy_up(database)),
         ):
             # Made last: a new key is shown only once, so a start that fails must not use that up.
-            yield Service(parts, recomputer, find_or_make_admin_key(settings))
+            service.admin_key = find_or_make_admin_key(settings)
+            service.keys = Keys(database, service.admin_key.value)
+            yield service
 
 
 async def _tidy_up(database: Database) -> None:
@@ -119,12 +132,3 @@ def _make_pool(settings: Settings, pipeline: Pipeline, metrics: Metrics) -> Work
         job_timeout=settings.job_timeout,
         warm_up=partial(jobs.warm_up, pipeline=pipeline.name),
     )
-
-
-def _make_parts(
-    settings: Settings, pipeline: Pipeline, database: Database, pool: WorkerPool, metrics: Metrics
-) -> Parts:
-    models = Models(settings.model_dir)
-    words = WordVectors(database, pool, models)
-    indexes = Indexes(database, words, metrics, memory_budget=settings.index_memory_bytes)
-    return Parts(settings, pipeline, database, pool, models, words, indexes, metrics)

@@ -1,7 +1,7 @@
 """Queries on collections, and on the log of their changes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID, uuid4
 
@@ -25,27 +25,36 @@ class Collection:
     created_at: datetime
 
 
+CollectionKey = str | UUID
+"""A collection's name, or its id."""
+
+DECLARED_LABELS = None
+"""Stands in the change log, in place of an example's id."""
+
 # Statements that run for every picture are built once.
-_BY_NAME = select(collections).where(collections.c.name == bindparam("name"))
 _NAMED = select(collections).where(collections.c.name.is_not(None))
-_BY_NAME_LOCKED = _BY_NAME.with_for_update(key_share=True)
+_BY_NAME = _NAMED.where(collections.c.name == bindparam("key"))
+_BY_ID = _NAMED.where(collections.c.id == bindparam("key"))
 _UPDATE = update(collections).where(collections.c.id == bindparam("target"))
 _LOG = insert(changes)
 
 
-def find(connection: Connection, name: str, *, lock: bool = False) -> Collection | None:
+def find(connection: Connection, key: CollectionKey, *, lock: bool = False) -> Collection | None:
     """With `lock`, other writers to this collection wait until the transaction ends."""
-    row = connection.execute(_BY_NAME_LOCKED if lock else _BY_NAME, {"name": name}).first()
+    query = _BY_NAME if isinstance(key, str) else _BY_ID
+    query = query.with_for_update(key_share=True) if lock else query
+    row = connection.execute(query, {"key": key}).first()
     return Collection(**row._mapping) if row else None
 
 
-def get(connection: Connection, name: str, *, lock: bool = False) -> Collection:
-    collection = find(connection, name, lock=lock)
-    if collection is None:
-        raise CollectionNotFound(
-            f"There is no collection named {name!r}. Check the name, or add an example to make it."
-        )
-    return collection
+def get(connection: Connection, key: CollectionKey, *, lock: bool = False) -> Collection:
+    if collection := find(connection, key, lock=lock):
+        return collection
+    raise CollectionNotFound(
+        f"There is no collection named {key!r}. Check the name, or add an example to make it."
+        if isinstance(key, str)
+        else "The collection was deleted while this was under way."
+    )
 
 
 def list_all(connection: Connection) -> list[Collection]:
@@ -81,11 +90,13 @@ def lock_or_create(
     return collection, collection.id == new_id
 
 
-def save(connection: Connection, collection: Collection) -> Collection:
-    """Store a locked collection's changed settings, as a new revision."""
-    saved = replace(collection, revision=collection.revision + 1)
-    connection.execute(_UPDATE, {"target": saved.id, **vars(saved)})
-    return saved
+def save(connection: Connection, collection: Collection, touched: Iterable[str | None]) -> None:
+    """Store a locked collection's new revision, and log what indexes must read again."""
+    values = {key: value for key, value in vars(collection).items() if key not in ("id", "name")}
+    connection.execute(_UPDATE, {"target": collection.id, **values})
+    entry = {"collection_id": collection.id, "revision": collection.revision}
+    if entries := [{**entry, "example_id": example_id} for example_id in touched]:
+        connection.execute(_LOG, entries)
 
 
 def retire(connection: Connection, collection: Collection) -> None:
@@ -110,23 +121,6 @@ def owns(collection: Collection, example_pk: ColumnElement[int]) -> ColumnElemen
     )
 
 
-def log_change(
-    connection: Connection,
-    collection: Collection,
-    example_ids: Sequence[str] = (),
-    *,
-    declared_labels: bool = False,
-) -> int:
-    """Raise a locked collection's revision, and note what indexes must read again."""
-    revision = collection.revision + 1
-    connection.execute(_UPDATE, {"target": collection.id, "revision": revision})
-    touched = [*example_ids, None] if declared_labels else example_ids
-    if touched:
-        entry = {"collection_id": collection.id, "revision": revision}
-        connection.execute(_LOG, [{**entry, "example_id": example_id} for example_id in touched])
-    return revision
-
-
 _CHANGED = select(changes.c.example_id).where(
     changes.c.collection_id == bindparam("collection_id"), changes.c.revision > bindparam("since")
 )
@@ -137,4 +131,4 @@ def changed_since(
 ) -> tuple[list[str], bool]:
     """The examples touched after `revision`, and whether the declared labels were."""
     touched = set(connection.scalars(_CHANGED, {"collection_id": collection.id, "since": revision}))
-    return sorted(touched - {None}), None in touched
+    return sorted(touched - {DECLARED_LABELS}), DECLARED_LABELS in touched

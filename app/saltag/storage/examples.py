@@ -137,12 +137,14 @@ def refs_by_id(
     return found
 
 
-def ids_by_refs(connection: Connection, collection: Collection, names: Sequence[str]) -> set[str]:
-    found: set[str] = set()
+def find_by_refs(
+    connection: Connection, collection: Collection, names: Sequence[str]
+) -> list[Example]:
+    ids: set[str] = set()
     for chunk in chunks(names):
         holders = examples.c.pk.in_(_holders(collection, chunk))
-        found.update(connection.scalars(select(examples.c.id).where(holders)))
-    return found
+        ids.update(connection.scalars(select(examples.c.id).where(holders)))
+    return find_many(connection, collection, sorted(ids))
 
 
 def refs_starting(connection: Connection, collection: Collection, prefix: str) -> list[str]:
@@ -248,20 +250,6 @@ def add_refs(connection: Connection, pk: int, names: Sequence[str], batch: str |
         )
 
 
-def drop_refs(connection: Connection, pk: int, names: Sequence[str]) -> None:
+def remove_refs(connection: Connection, pk: int, names: Sequence[str]) -> None:
     for chunk in chunks(names):
         connection.execute(delete(refs).where(refs.c.example_pk == pk, refs.c.ref.in_(chunk)))
-
-
-def remove_ref(connection: Connection, collection: Collection, ref: str) -> list[str] | None:
-    """Take `ref` off its examples. Returns those left with no ref, or None if none had it."""
-    holders = connection.execute(
-        select(examples.c.pk, examples.c.id).where(examples.c.pk.in_(_holders(collection, [ref])))
-    ).all()
-    if not holders:
-        return None
-    still_named: set[int] = set()
-    for chunk in chunks([holder.pk for holder in holders]):
-        connection.execute(delete(refs).where(refs.c.example_pk.in_(chunk), refs.c.ref == ref))
-        still_named.update(connection.scalars(_REFS_BY_PK, {"pks": chunk}))
-    return [holder.id for holder in holders if holder.pk not in still_named]

@@ -53,4 +53,4 @@ async def saliency(
     ticket = ticket_for(request, live=True)
     async with picture_upload(request, ticket) as upload:
         options = with_form_fields(options, request, upload.fields)
-        return PngResponse(await saltag.answers.draw_saliency(upload.data, options, ticket))
+        return PngResponse(await saltag.extractor.draw_saliency(upload.data, options, ticket))

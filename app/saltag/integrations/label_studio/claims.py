@@ -12,9 +12,11 @@ from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from saltag.labels import fold_label, same_labels
-from saltag.schemas import ExampleInfo
-from saltag.service.examples.editing import Amendment
+from saltag.repeats import agree
 from saltag.service.writes.assignment import LabelAssignment
+from saltag.service.writes.unit_of_work import UnitOfWork
+from saltag.storage import examples
+from saltag.storage.examples import Example
 
 BATCH = "label-studio"
 REF_PREFIX = "label-studio:"
@@ -60,26 +62,43 @@ def claims_in(refs: Iterable[str]) -> set[Claim]:
     }
 
 
-def amend(example: ExampleInfo, withdrawn: Set[str], made: Set[Claim]) -> Amendment:
+def amend(work: UnitOfWork, example: Example, withdrawn: Set[str], made: Set[Claim]) -> None:
     """Drop the claims of the tasks and annotations whose refs are `withdrawn`, and add `made`.
 
     Labels follow the annotation that was saved last, unless they were given by other means.
     """
     before = claims_in(example.refs)
     if example.state != "review" and not before:
-        return Amendment(example.refs)
+        return
     after = {claim for claim in before if withdrawn.isdisjoint(_lookup_refs(claim.source))} | made
     other_refs = {*example.refs} - _refs_of(before)
-    refs = other_refs | _refs_of(after)
+    work.remove_refs(example, _refs_of(before) - _refs_of(after))
+    work.add_refs(example, _refs_of(after), BATCH)
 
     is_ours = example.batch == BATCH
     is_corrected = not same_labels(example.labels, _latest_labels(before))
     if example.state != "review" and (is_corrected or (is_ours and other_refs)):
-        return Amendment(refs)
-    if after:
-        return Amendment(refs, LabelAssignment("labelled", _latest_labels(after)))
-    # Any other example got its first claim while it waited for a label.
-    return Amendment(refs, WAITING, delete=is_ours and not other_refs)
+        return
+    # Any other example got its first claim while it waited for a label, and waits again.
+    assignment = LabelAssignment("labelled", _latest_labels(after)) if after else WAITING
+    if is_ours and not (after or other_refs):
+        work.remove([example.id])
+    elif not agree(assignment, example):
+        # Undoing the batch removes the examples that it added, so those have no labels to restore.
+        work.relabel(example, assignment, None if is_ours else BATCH)
+
+
+def rename_claims(work: UnitOfWork, old: str, new: str) -> None:
+    """Without this, a renamed label would pass for a correction."""
+    refs = examples.refs_starting(work.connection, work.collection, REF_PREFIX)
+    renamed = {
+        claim_ref(claim): claim_ref(Claim(claim.source, new))
+        for claim in claims_in(refs)
+        if fold_label(claim.label) == fold_label(old) and claim.label != new
+    }
+    for example in examples.find_by_refs(work.connection, work.collection, list(renamed)):
+        work.remove_refs(example, renamed)
+        work.add_refs(example, (renamed[ref] for ref in example.refs if ref in renamed), BATCH)
 
 
 def _latest_labels(claims: Set[Claim]) -> list[str]:

@@ -12,9 +12,9 @@ from saltag.api.access import QueryRoute
 from saltag.api.bodies import read_json
 from saltag.api.dependencies import Name, caller_of, ticket_for
 from saltag.errors import Unauthorized
+from saltag.integrations.label_studio.claims import rename_claims
 from saltag.integrations.label_studio.messages import Event, PredictionRequest
 from saltag.integrations.label_studio.predictions import Predictions
-from saltag.integrations.label_studio.renaming import rename_claims
 from saltag.integrations.label_studio.studio import Studio
 from saltag.integrations.label_studio.webhooks import Webhooks
 from saltag.service.service import Service

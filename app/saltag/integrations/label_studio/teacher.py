@@ -14,13 +14,12 @@ from saltag.integrations.label_studio.controls import Control
 from saltag.integrations.label_studio.lessons import Lesson, read_lesson
 from saltag.integrations.label_studio.messages import Project
 from saltag.integrations.label_studio.studio import Studio
-from saltag.schemas import ExampleInfo, Relabelling
-from saltag.service.examples.adding import NewExample
-from saltag.service.examples.editing import Amendment
+from saltag.schemas import Relabelling
 from saltag.service.service import Service
 from saltag.service.tasks import for_each
 from saltag.service.workers.pool import Ticket
-from saltag.service.writes.assignment import LabelAssignment
+from saltag.service.writes.assignment import LabelAssignment, NewExample
+from saltag.storage import examples
 
 log = structlog.get_logger()
 
@@ -38,11 +37,11 @@ class Teacher:
 
     async def withdraw(self, refs: Set[str]) -> None:
         """Take back what the tasks or annotations with these refs taught."""
-        await self._amend(refs, {})
+        await asyncio.to_thread(self._amend, refs, {})
 
     async def catch_up(self, project: Project, controls: Sequence[Control]) -> None:
         """Read all the project's annotations, and fetch the pictures of those that changed."""
-        taught = await self._taught_by(project)
+        taught = await asyncio.to_thread(self._taught_by, project)
         lessons, totals = [], []
         async for page in self._studio.task_pages(project.id):
             totals.append(page.total)
@@ -61,19 +60,17 @@ class Teacher:
         await self.teach(lesson for lesson in lessons if lesson.source not in taught)
         log.info("in step with Label Studio", collection=self._name, annotations=len(lessons))
 
-    async def _taught_by(self, project: Project) -> set[Source]:
+    def _taught_by(self, project: Project) -> set[Source]:
         refs = []
-        with suppress(CollectionNotFound):
-            refs = await asyncio.to_thread(
-                self._service.examples.refs_starting, self._name, claims.REF_PREFIX
-            )
+        with suppress(CollectionNotFound), self._service.transactions.read(self._name) as opened:
+            refs = examples.refs_starting(*opened, claims.REF_PREFIX)
         return {source for source, _ in claims.claims_in(refs) if source.project == project.uid}
 
     async def _teach_one(self, lesson: Lesson) -> None:
         while True:
             replaced, made = await self._store_pictures(lesson)
             # Another annotation of the same picture may have taken it away in between.
-            if made.keys() <= await self._amend(replaced, made):
+            if made.keys() <= await asyncio.to_thread(self._amend, replaced, made):
                 return
 
     async def _store_pictures(self, lesson: Lesson) -> tuple[set[str], dict[str, set[Claim]]]:
@@ -115,21 +112,13 @@ class Teacher:
                     if crop:
                         yield crop, parts[rectangle]
 
-    async def _amend(self, withdrawn: Set[str], made: Mapping[str, Set[Claim]]) -> set[str]:
+    def _amend(self, withdrawn: Set[str], made: Mapping[str, Set[Claim]]) -> set[str]:
         """Returns the ids of the examples that it met."""
-        met = set()
-
-        def amend(example: ExampleInfo) -> Amendment:
-            met.add(example.id)
-            return claims.amend(example, withdrawn, made.get(example.id, set()))
-
-        with suppress(CollectionNotFound):
-            await asyncio.to_thread(
-                self._service.examples.amend,
-                self._name,
-                amend,
-                refs=withdrawn,
-                ids=made,
-                batch=claims.BATCH,
-            )
-        return met
+        with suppress(CollectionNotFound), self._service.transactions.write(self._name) as work:
+            found = examples.find_by_refs(work.connection, work.collection, list(withdrawn))
+            found += examples.find_many(work.connection, work.collection, list(made))
+            met = {example.id: example for example in found}
+            for example in met.values():
+                claims.amend(work, example, withdrawn, made.get(example.id, set()))
+            return set(met)
+        return set()

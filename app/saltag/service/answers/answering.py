@@ -1,4 +1,4 @@
-"""Classifying, annotating and drawing saliency."""
+"""Classifying and annotating."""
 
 import asyncio
 from dataclasses import dataclass
@@ -13,17 +13,19 @@ from saltag.schemas import (
     ClassifyOptions,
     FoundObject,
     Neighbor,
-    SaliencyOptions,
 )
 from saltag.service.answers.review_keeper import ReviewKeeper
 from saltag.service.answers.scores import DIGITS, scored_labels, tags_that_apply
+from saltag.service.indexes.cache import Indexes
 from saltag.service.indexes.live import LiveIndex
-from saltag.service.parts import Parts
+from saltag.service.metrics import Metrics
 from saltag.service.workers import jobs
+from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
+from saltag.service.writes.transactions import Transactions
 from saltag.storage import examples
 from saltag.storage.collections import Collection
-from saltag.vision.saliency.registry import METHODS
+from saltag.storage.database import Database
 
 _MAX_TAGS = 100
 
@@ -44,9 +46,19 @@ class _Question:
 class Answers:
     """With `may_keep` false, a picture is not stored even if its collection collects for review."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._keeper = ReviewKeeper(parts)
+    def __init__(
+        self,
+        database: Database,
+        transactions: Transactions,
+        indexes: Indexes,
+        extractor: Extractor,
+        metrics: Metrics,
+    ) -> None:
+        self._database = database
+        self._indexes = indexes
+        self._extractor = extractor
+        self._metrics = metrics
+        self._keeper = ReviewKeeper(transactions)
 
     async def classify(
         self,
@@ -78,12 +90,6 @@ class Answers:
         await self._offer_for_review(question, verdict)
         return answer
 
-    async def draw_saliency(self, data: bytes, options: SaliencyOptions, ticket: Ticket) -> bytes:
-        await self._parts.models.ensure(METHODS[options.method].models)
-        return await self._parts.pool.run(
-            ticket, jobs.draw_saliency, options.method, options.output, data
-        )
-
     async def _prepare(
         self,
         name: str,
@@ -94,17 +100,15 @@ class Answers:
         may_keep: bool,
         objects: bool = False,
     ) -> _Question:
-        collection, index = await self._parts.indexes.open(name)
-        pipeline, run = index.pipeline, self._parts.pool.run
+        collection, index = await self._indexes.open(name)
+        pipeline, extractor = index.pipeline, self._extractor
         may_keep = may_keep and collection.review_limit > 0
-        await self._parts.models.ensure(pipeline.models)
         if objects:
-            await self._parts.models.ensure(pipeline.object_models)
-            picture, outlines = await run(
-                ticket, jobs.analyse, pipeline.name, data, with_thumbnail=may_keep
+            picture, outlines = await extractor.analyse(
+                pipeline, data, ticket, with_thumbnail=may_keep
             )
         else:
-            picture = await run(ticket, jobs.describe, pipeline.name, data, with_thumbnail=may_keep)
+            picture = await extractor.describe(pipeline, data, ticket, with_thumbnail=may_keep)
             outlines = []
         strictness = collection.strictness if strictness is None else strictness
         return _Question(collection, index, data, picture, outlines, strictness, may_keep)
@@ -135,20 +139,20 @@ class Answers:
         )
 
     def _judge(self, question: _Question, *, neighbors: int, top: int) -> Verdict:
-        with self._parts.metrics.timing("vote"):
+        with self._metrics.timing("vote"):
             verdict = question.index.classifier.answer(
                 question.picture.vector,
                 neighbors=neighbors,
                 strictness=question.strictness,
                 top=top,
             )
-        self._parts.metrics.answers.labels(verdict.unknown_reason or "known").inc()
+        self._metrics.answers.labels(verdict.unknown_reason or "known").inc()
         return verdict
 
     def _evidence(self, verdict: Verdict, collection: Collection) -> list[Neighbor]:
         if not verdict.neighbors:
             return []
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             refs = examples.refs_by_id(connection, collection, [n.id for n in verdict.neighbors])
         return [
             Neighbor(

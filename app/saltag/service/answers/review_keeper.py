@@ -7,13 +7,11 @@ from sqlalchemy import Connection
 
 from saltag.errors import Problem
 from saltag.learning.types import Verdict
-from saltag.schemas.examples import example_id
-from saltag.service.examples.adding import NewExample, insert_example
-from saltag.service.parts import Parts
 from saltag.service.recipes import pipeline_of
 from saltag.service.workers.jobs import Description
-from saltag.service.writes.assignment import LabelAssignment
-from saltag.storage import collections, examples
+from saltag.service.writes.assignment import LabelAssignment, NewExample
+from saltag.service.writes.transactions import Transactions
+from saltag.storage import examples
 from saltag.storage.collections import Collection
 
 log = structlog.get_logger()
@@ -25,8 +23,8 @@ _MAX_UNDER_WAY = 4
 
 
 class ReviewKeeper:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, transactions: Transactions) -> None:
+        self._transactions = transactions
         self._under_way: set[asyncio.Task[None]] = set()
 
     async def offer(
@@ -41,7 +39,7 @@ class ReviewKeeper:
     def _keep(self, asked: Collection, data: bytes, picture: Description) -> None:
         try:
             # A first look without the lock, since a busy collection's queue is mostly full.
-            with self._parts.reading(asked.name) as (connection, collection):
+            with self._transactions.read(asked.id) as (connection, collection):
                 has_room = _has_room(connection, collection)
             if has_room:
                 self._store(asked, data, picture)
@@ -49,13 +47,11 @@ class ReviewKeeper:
             log.warning("a picture was not kept for review", code=problem.code)
 
     def _store(self, asked: Collection, data: bytes, picture: Description) -> None:
-        new, new_id = NewExample(data, LabelAssignment("review", [])), example_id(data)
-        with self._parts.writing(asked.name) as (connection, collection):
-            is_same = (collection.id, collection.recipe) == (asked.id, asked.recipe)
-            is_new = examples.find(connection, collection, new_id) is None
-            if is_same and is_new and _has_room(connection, collection):
-                insert_example(connection, collection, new, new_id, pipeline_of(asked), picture)
-                collections.log_change(connection, collection)
+        new = NewExample(data, LabelAssignment("review", []))
+        with self._transactions.write(asked.id) as work:
+            is_wanted = work.collection.recipe == asked.recipe and not work.find(new.id)
+            if is_wanted and _has_room(work.connection, work.collection):
+                work.add(new, picture, pipeline_of(asked))
 
 
 def _has_room(connection: Connection, collection: Collection) -> bool:

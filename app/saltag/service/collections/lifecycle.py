@@ -10,28 +10,43 @@ from saltag.pipelines.base import Pipeline
 from saltag.schemas import CollectionInfo, CollectionList, CollectionSettings
 from saltag.service.collections.purge import purge
 from saltag.service.collections.recompute import Recomputer
-from saltag.service.parts import Parts
+from saltag.service.indexes.cache import Indexes
 from saltag.service.recipes import pipeline_named
+from saltag.service.workers.extractor import Extractor
+from saltag.service.writes.transactions import Transactions
 from saltag.storage import collections, examples, keys, labels
-from saltag.storage.collections import Collection
+from saltag.storage.collections import Collection, CollectionKey
+from saltag.storage.database import Database
 
 
 class Collections:
-    def __init__(self, parts: Parts, recomputer: Recomputer) -> None:
-        self._parts = parts
+    def __init__(
+        self,
+        database: Database,
+        transactions: Transactions,
+        indexes: Indexes,
+        extractor: Extractor,
+        recomputer: Recomputer,
+        default_pipeline: Pipeline,
+    ) -> None:
+        self._database = database
+        self._transactions = transactions
+        self._indexes = indexes
+        self._extractor = extractor
         self._recomputer = recomputer
+        self._default_pipeline = default_pipeline
 
-    def get(self, name: str) -> CollectionInfo:
-        with self._parts.reading(name) as (connection, collection):
+    def get(self, key: CollectionKey) -> CollectionInfo:
+        with self._transactions.read(key) as (connection, collection):
             return self._info(connection, collection)
 
     def list(self, only: str | None = None) -> CollectionList:
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             visible = (c for c in collections.list_all(connection) if only in (None, c.name))
             return CollectionList(items=[self._info(connection, c) for c in visible])
 
     def exists(self, name: str) -> bool:
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             return collections.find(connection, name) is not None
 
     async def create(self, name: str, wanted: CollectionSettings) -> bool:
@@ -39,75 +54,64 @@ class Collections:
         pipeline = await self._prepare(wanted)
         return await asyncio.to_thread(self._create, name, wanted, pipeline)
 
-    async def change(self, name: str, wanted: CollectionSettings) -> None:
+    async def change(self, key: CollectionKey, wanted: CollectionSettings) -> None:
         """A new pipeline takes over once every example has its vector."""
-        await asyncio.to_thread(self.get, name)
+        collection = await asyncio.to_thread(self._transactions.collection, key)
         await self._prepare(wanted)
-        changed = await asyncio.to_thread(self._change, name, wanted)
-        self._recomputer.start_afresh(changed)
+        await asyncio.to_thread(self._change, collection, wanted)
+        self._recomputer.wake(collection)
 
-    def delete(self, name: str) -> None:
-        with self._parts.database.write() as connection:
-            collection = collections.get(connection, name, lock=True)
+    def delete(self, key: CollectionKey) -> None:
+        with self._database.write() as connection:
+            collection = collections.get(connection, key, lock=True)
             collections.retire(connection, collection)
             # Or they would open whichever collection takes this name next.
-            keys.remove_tied_to(connection, name)
-        self._parts.indexes.forget(collection)
-        purge(self._parts.database, collection.id)
+            keys.remove_tied_to(connection, collection.name)
+        self._indexes.forget(collection)
+        purge(self._database, collection.id)
 
     async def _prepare(self, wanted: CollectionSettings) -> Pipeline:
         if wanted.pipeline is None:
-            return self._parts.default_pipeline
+            return self._default_pipeline
         pipeline = pipeline_named(wanted.pipeline)
-        await self._parts.models.ensure(pipeline.models)
+        await self._extractor.fetch(pipeline.models)
         return pipeline
 
     def _create(self, name: str, wanted: CollectionSettings, pipeline: Pipeline) -> bool:
-        with self._parts.writing_or_creating(name, pipeline) as (connection, collection, created):
-            if wanted.pipeline and wanted.pipeline not in (
-                collection.pipeline,
-                collection.next_pipeline,
-            ):
+        with self._transactions.write(name, create_with=pipeline) as work:
+            present = work.collection
+            if wanted.pipeline not in (None, present.pipeline, present.next_pipeline):
                 raise PipelineConflict(
-                    f"Collection {name!r} exists, with the pipeline {collection.pipeline!r}. "
+                    f"Collection {name!r} exists, with the pipeline {present.pipeline!r}. "
                     "To change that, PATCH it or run `saltag collections set --pipeline`."
                 )
-            _save_if_changed(connection, collection, _tuned(collection, wanted))
-        return created
+            work.configure(_tuned(present, wanted))
+        return work.created
 
-    def _change(self, name: str, wanted: CollectionSettings) -> Collection:
-        with self._parts.writing(name) as (connection, collection):
-            changed = _tuned(collection, wanted)
+    def _change(self, collection: Collection, wanted: CollectionSettings) -> None:
+        with self._transactions.write(collection.id) as work:
+            changed = _tuned(work.collection, wanted)
             if wanted.pipeline:
                 # Asking for the present pipeline calls off a change that is under way.
-                is_new = wanted.pipeline != collection.pipeline
+                is_new = wanted.pipeline != changed.pipeline
                 changed = replace(changed, next_pipeline=wanted.pipeline if is_new else None)
-            saved = _save_if_changed(connection, collection, changed)
-            return self._recomputer.switch_if_whole(connection, saved)
+            work.configure(changed)
+            self._recomputer.switch_if_complete(work)
 
     def _info(self, connection: Connection, collection: Collection) -> CollectionInfo:
         counts = examples.count_by_state(connection, collection)
         total = counts.total()
         recomputing = self._recomputer.progress(connection, collection, total)
         return CollectionInfo(
-            name=collection.name,
-            pipeline=collection.pipeline,
-            strictness=collection.strictness,
-            review_limit=collection.review_limit,
+            **vars(collection),
             examples=total,
             negatives=counts["negative"],
             waiting=counts["review"],
             labels={label.name: n for label, n in labels.with_counts(connection, collection)},
-            revision=collection.revision,
-            settled=recomputing is None and self._parts.indexes.is_settled(collection),
+            settled=recomputing is None and self._indexes.is_settled(collection),
             recomputing=recomputing,
-            created_at=collection.created_at,
         )
 
 
 def _tuned(collection: Collection, wanted: CollectionSettings) -> Collection:
     return replace(collection, **wanted.model_dump(exclude={"pipeline"}, exclude_none=True))
-
-
-def _save_if_changed(connection: Connection, old: Collection, new: Collection) -> Collection:
-    return old if new == old else collections.save(connection, new)

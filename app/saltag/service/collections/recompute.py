@@ -16,13 +16,17 @@ from saltag.errors import CollectionNotFound, Problem
 from saltag.pipelines.base import Pipeline
 from saltag.pipelines.registry import PIPELINES
 from saltag.schemas import Recomputation
-from saltag.service.parts import Parts
+from saltag.service.indexes.cache import Indexes
+from saltag.service.indexes.words import WordVectors
 from saltag.service.recipes import recompute_target
 from saltag.service.tasks import for_each, logging_failure
-from saltag.service.workers import jobs
+from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
+from saltag.service.writes.transactions import Transactions
+from saltag.service.writes.unit_of_work import UnitOfWork
 from saltag.storage import collections, examples, vectors
 from saltag.storage.collections import Collection
+from saltag.storage.database import Database
 
 log = structlog.get_logger()
 
@@ -32,13 +36,24 @@ _TURN = 64
 
 
 class Recomputer:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(
+        self,
+        database: Database,
+        transactions: Transactions,
+        indexes: Indexes,
+        extractor: Extractor,
+        words: WordVectors,
+    ) -> None:
+        self._database = database
+        self._transactions = transactions
+        self._indexes = indexes
+        self._extractor = extractor
+        self._words = words
         self._asked = asyncio.Event()
         self._reached: dict[tuple[UUID, str], int] = {}
         self._errors: dict[UUID, str] = {}
 
-    def start_afresh(self, collection: Collection) -> None:
+    def wake(self, collection: Collection) -> None:
         """After a change of its settings, which may have ended the cause of an error."""
         self._errors.pop(collection.id, None)
         self._asked.set()
@@ -53,17 +68,14 @@ class Recomputer:
         error = self._errors.get(collection.id)
         return Recomputation(pipeline=target.name, done=done, total=total, error=error)
 
-    def switch_if_whole(self, connection: Connection, collection: Collection) -> Collection:
-        """The caller holds the collection's lock, so no example can slip in unconverted."""
-        target = recompute_target(collection)
-        if target is None or vectors.lacking(connection, collection, target.recipe, limit=1):
-            return collection
-        vectors.keep_only(connection, collection, target.recipe)
-        self._parts.indexes.forget(collection)
-        return collections.save(
-            connection,
-            replace(collection, pipeline=target.name, recipe=target.recipe, next_pipeline=None),
-        )
+    def switch_if_complete(self, work: UnitOfWork) -> None:
+        """The collection is locked, so no example can be added without the new vector."""
+        old, target = work.collection, recompute_target(work.collection)
+        if target and not vectors.lacking(work.connection, old, target.recipe, limit=1):
+            work.configure(
+                replace(old, pipeline=target.name, recipe=target.recipe, next_pipeline=None)
+            )
+            self._indexes.forget(old)
 
     async def keep_up(self) -> None:
         """Runs as long as the service does."""
@@ -80,7 +92,7 @@ class Recomputer:
 
     def _unfinished(self) -> list[Collection]:
         recipes = [pipeline.recipe for pipeline in PIPELINES.values()]
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             return collections.unfinished(connection, recipes)
 
     async def _take_turn(self, collection: Collection) -> bool:
@@ -104,15 +116,14 @@ class Recomputer:
     async def _advance(self, collection: Collection, target: Pipeline) -> None:
         place = (collection.id, target.recipe)
         after = self._reached.get(place, 0)
-        await self._parts.models.ensure(target.models)
         lacking = await asyncio.to_thread(self._lacking, collection, target, after)
         if lacking:
             convert = partial(self._convert, collection, target)
-            await for_each(lacking, convert, at_once=self._parts.pool.size + 1)
+            await for_each(lacking, convert, at_once=self._extractor.concurrency)
             self._reached[place] = lacking[-1][0]
         else:
             self._reached.pop(place, None)
-            await self._parts.words.of(collection, target)
+            await self._words.of(collection, target)
             await asyncio.to_thread(self._finish, collection)
 
     async def _convert(
@@ -124,33 +135,29 @@ class Recomputer:
             return
         ticket = Ticket(owner=collection.id, patient=True)
         try:
-            picture = await self._parts.pool.run(
-                ticket, jobs.describe, target.name, data, stored=True
-            )
+            picture = await self._extractor.describe(target, data, ticket, stored=True)
         except Problem as problem:
             if not problem.blames_picture:
                 raise
             detail = f"Example {example_id} fails; if it keeps failing, delete it. {problem}"
             raise Problem(detail) from problem
         packed = target.packing.pack(picture.vector)
-        await asyncio.to_thread(self._store, collection.name, example_id, target, packed)
+        await asyncio.to_thread(self._store, collection.id, example_id, target, packed)
 
     def _lacking(
         self, collection: Collection, target: Pipeline, after: int
     ) -> list[tuple[int, str]]:
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             return vectors.lacking(connection, collection, target.recipe, limit=_TURN, after=after)
 
     def _original(self, pk: int) -> bytes | None:
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             return examples.original(connection, pk)
 
-    def _store(self, name: str, example_id: str, target: Pipeline, vector: bytes) -> None:
-        with self._parts.database.write() as connection:
-            collection = collections.get(connection, name, lock=True)
-            if example := examples.find(connection, collection, example_id):
-                vectors.store(connection, example.pk, target.recipe, vector)
+    def _store(self, collection_id: UUID, example_id: str, target: Pipeline, vector: bytes) -> None:
+        with self._transactions.write(collection_id) as work:
+            work.cache_features(example_id, target.recipe, vector)
 
     def _finish(self, collection: Collection) -> None:
-        with self._parts.writing(collection.name) as (connection, locked):
-            self.switch_if_whole(connection, locked)
+        with self._transactions.write(collection.id) as work:
+            self.switch_if_complete(work)

@@ -1,138 +1,95 @@
 """Adding an example. Doing so twice changes nothing, which is what lets imports resume."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 
-from sqlalchemy import Connection
-
+from saltag.errors import CollectionNotFound
 from saltag.pipelines.base import Pipeline
 from saltag.repeats import outcome_of_repeat
 from saltag.schemas import AddedExample, AddOptions, Relabelling
-from saltag.schemas.examples import AddOutcome, example_id
-from saltag.service.parts import Parts
+from saltag.schemas.examples import AddOutcome
+from saltag.service.metrics import Metrics
 from saltag.service.recipes import pipeline_of
-from saltag.service.workers import jobs
+from saltag.service.workers.extractor import Extractor
+from saltag.service.workers.jobs import Description
 from saltag.service.workers.pool import Ticket
-from saltag.service.writes.assignment import LabelAssignment
-from saltag.storage import collections, examples, labels, vectors
-from saltag.storage.collections import Collection
+from saltag.service.writes.assignment import LabelAssignment, NewExample
+from saltag.service.writes.transactions import Transactions
+from saltag.storage import examples
+from saltag.storage.collections import CollectionKey
 
 # Behind a slow write, the others wait here, and leave the threads to the answers.
 _MAX_WRITERS = 6
 
 
-@dataclass(frozen=True)
-class NewExample:
-    data: bytes
-    assignment: LabelAssignment
-    refs: Sequence[str] = ()
-    batch: str | None = None
-    replace: bool = False
-
-
-class _Overtaken(Exception):
+class _Outdated(Exception):
     """Between looking and writing, the example was deleted or the pipeline changed."""
 
 
 class Adding:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(
+        self,
+        transactions: Transactions,
+        extractor: Extractor,
+        metrics: Metrics,
+        default_pipeline: Pipeline,
+        max_label_length: int,
+    ) -> None:
+        self._transactions = transactions
+        self._extractor = extractor
+        self._metrics = metrics
+        self._default_pipeline = default_pipeline
+        self._max_label_length = max_label_length
         self._writers = asyncio.Semaphore(_MAX_WRITERS)
 
     async def add_upload(
         self, name: str, data: bytes, options: AddOptions, ticket: Ticket
     ) -> AddedExample:
         said = Relabelling(labels=options.label, negative=options.negative, review=options.review)
-        assignment = LabelAssignment.checked(said, self._parts.settings.max_label_length)
+        assignment = LabelAssignment.checked(said, self._max_label_length)
         new = NewExample(data, assignment, options.ref, options.batch, options.replace)
         return await self.add(name, new, ticket)
 
-    async def add(self, name: str, new: NewExample, ticket: Ticket) -> AddedExample:
-        parts = self._parts
+    async def add(self, key: CollectionKey, new: NewExample, ticket: Ticket) -> AddedExample:
+        """Given a name, it makes the collection if need be; given an id, it never does."""
         while True:
-            new_id, pipeline, is_stored = await asyncio.to_thread(self._look, name, new.data)
+            pipeline, is_stored = await asyncio.to_thread(self._look, key, new)
             picture = None
             if not is_stored:
-                await parts.models.ensure(pipeline.models)
-                picture = await parts.pool.run(
-                    ticket, jobs.describe, pipeline.name, new.data, with_thumbnail=True
+                picture = await self._extractor.describe(
+                    pipeline, new.data, ticket, with_thumbnail=True
                 )
-            try:
+            with suppress(_Outdated):
                 async with self._writers:
-                    return await asyncio.to_thread(
-                        self._write, name, new, new_id, pipeline, picture
-                    )
-            except _Overtaken:
-                continue
+                    return await asyncio.to_thread(self._write, key, new, pipeline, picture)
 
-    def _look(self, name: str, data: bytes) -> tuple[str, Pipeline, bool]:
-        new_id = example_id(data)
-        with self._parts.database.read() as connection:
-            collection = collections.find(connection, name)
-            if collection is None:
-                return new_id, self._parts.default_pipeline, False
-            is_stored = examples.find(connection, collection, new_id) is not None
-        return new_id, pipeline_of(collection), is_stored
+    def _look(self, key: CollectionKey, new: NewExample) -> tuple[Pipeline, bool]:
+        with suppress(CollectionNotFound), self._transactions.read(key) as (connection, collection):
+            return pipeline_of(collection), bool(examples.find(connection, collection, new.id))
+        return self._default_pipeline, False
 
     def _write(
-        self,
-        name: str,
-        new: NewExample,
-        new_id: str,
-        pipeline: Pipeline,
-        picture: jobs.Description | None,
+        self, key: CollectionKey, new: NewExample, pipeline: Pipeline, picture: Description | None
     ) -> AddedExample:
         with (
-            self._parts.metrics.timing("store"),
-            self._parts.writing_or_creating(name, pipeline) as (connection, collection, created),
+            self._metrics.timing("store"),
+            self._transactions.write(key, create_with=pipeline) as work,
         ):
             outcome: AddOutcome
-            if existing := examples.find(connection, collection, new_id):
-                outcome, names = _meet_again(connection, collection, existing, new)
-            elif picture and pipeline_of(collection) is pipeline:
-                outcome = "added"
-                names = insert_example(connection, collection, new, new_id, pipeline, picture)
+            if stored := work.find(new.id):
+                outcome = outcome_of_repeat(new.assignment, stored, replace=new.replace)
+                names = stored.labels
+                work.add_refs(stored, new.refs, new.batch)
+                if outcome == "relabelled":
+                    names = work.relabel(stored, new.assignment, new.batch)
+            elif picture and pipeline_of(work.collection) is pipeline:
+                outcome, names = "added", work.add(new, picture, pipeline)
             else:
-                raise _Overtaken
-            revision = collection.revision
-            if outcome != "duplicate":
-                revision = collections.log_change(connection, collection, [new_id])
-            elif existing and not {*new.refs} <= {*existing.refs}:
-                revision = collections.log_change(connection, collection)
+                raise _Outdated
         return AddedExample(
-            id=new_id, labels=names, revision=revision, outcome=outcome, collection_created=created
+            id=new.id,
+            labels=names,
+            revision=work.revision,
+            outcome=outcome,
+            collection_created=work.created,
         )
-
-
-def insert_example(
-    connection: Connection,
-    collection: Collection,
-    new: NewExample,
-    new_id: str,
-    pipeline: Pipeline,
-    picture: jobs.Description,
-) -> list[str]:
-    pk = examples.add(
-        connection,
-        collection,
-        new_id,
-        state=new.assignment.state,
-        batch=new.batch,
-        size=(picture.size.width, picture.size.height),
-        media_type=picture.media_type,
-        data=new.data,
-        thumbnail=picture.thumbnail,
-    )
-    vectors.store(connection, pk, pipeline.recipe, pipeline.packing.pack(picture.vector))
-    examples.add_refs(connection, pk, new.refs, new.batch)
-    return labels.attach(connection, collection, pk, new.assignment.labels)
-
-
-def _meet_again(
-    connection: Connection, collection: Collection, existing: examples.Example, new: NewExample
-) -> tuple[AddOutcome, list[str]]:
-    examples.add_refs(connection, existing.pk, new.refs, new.batch)
-    if outcome_of_repeat(new.assignment, existing, replace=new.replace) == "duplicate":
-        return "duplicate", existing.labels
-    return "relabelled", new.assignment.overwrite(connection, collection, existing, batch=new.batch)

@@ -1,17 +1,17 @@
 """Listing batches, and undoing one."""
 
 from saltag.schemas import BatchInfo, BatchList, Deletion
-from saltag.service.parts import Parts
 from saltag.service.writes.assignment import LabelAssignment
-from saltag.storage import batches, collections, examples
+from saltag.service.writes.transactions import Transactions
+from saltag.storage import batches, examples
 
 
 class Batches:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, transactions: Transactions) -> None:
+        self._transactions = transactions
 
     def list(self, name: str) -> BatchList:
-        with self._parts.reading(name) as (connection, collection):
+        with self._transactions.read(name) as (connection, collection):
             added = {tally.batch: tally for tally in batches.tally_added(connection, collection)}
             relabelled = {
                 tally.batch: tally for tally in batches.tally_relabelled(connection, collection)
@@ -32,23 +32,16 @@ class Batches:
 
         An example stays if a later add gave it another ref, or a later batch other labels.
         """
-        with self._parts.writing(name) as (connection, collection):
-            replaced = batches.replaced_by(connection, collection, batch)
-            for before in replaced:
-                example = examples.get(connection, collection, before.example_id)
-                LabelAssignment(before.state, before.labels).overwrite(
-                    connection, collection, example
-                )
-            if batches.hand_over_shared(connection, collection, batch) or replaced:
-                restored = [before.example_id for before in replaced]
-                collections.log_change(connection, collection, restored)
-        deleted = 0
+        with self._transactions.write(name) as work:
+            for before in batches.replaced_by(work.connection, work.collection, batch):
+                assignment = LabelAssignment(before.state, before.labels)
+                work.relabel(work.get(before.example_id), assignment)
+            work.release_batch(batch)
+        collection_id, deleted = work.collection.id, 0
         while True:
-            with self._parts.writing(name) as (connection, collection):
-                ids = examples.first_few(connection, collection.id, batch)
-                if not ids:
-                    return Deletion(deleted=deleted, revision=collection.revision)
-                examples.remove(connection, collection.id, ids)
-                collections.log_change(connection, collection, ids)
-            self._parts.database.scrub()
+            with self._transactions.write(collection_id) as work:
+                ids = examples.first_few(work.connection, collection_id, batch)
+                work.remove(ids)
+            if not ids:
+                return Deletion(deleted=deleted, revision=work.revision)
             deleted += len(ids)

@@ -104,8 +104,8 @@ class LiveIndex:
     @contextmanager
     def _reading(self, collection: Collection) -> Iterator[Connection]:
         with self._database.read() as connection:
-            present = collections.find(connection, collection.name)
-            if not present or (present.id, present.recipe) != (collection.id, collection.recipe):
+            present = collections.find(connection, collection.id)
+            if not present or present.recipe != collection.recipe:
                 raise Superseded
             yield connection
 

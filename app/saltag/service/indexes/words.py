@@ -4,9 +4,8 @@ import asyncio
 
 from saltag.learning.packing import FLOATS
 from saltag.pipelines.base import Pipeline
-from saltag.service.workers import jobs
-from saltag.service.workers.models import Models
-from saltag.service.workers.pool import Ticket, WorkerPool
+from saltag.service.workers.extractor import Extractor
+from saltag.service.workers.pool import Ticket
 from saltag.storage import labels
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
@@ -17,10 +16,9 @@ _LABELS_PER_JOB = 4
 
 
 class WordVectors:
-    def __init__(self, database: Database, pool: WorkerPool, models: Models) -> None:
+    def __init__(self, database: Database, extractor: Extractor) -> None:
         self._database = database
-        self._pool = pool
-        self._models = models
+        self._extractor = extractor
 
     async def of(self, collection: Collection, pipeline: Pipeline) -> dict[str, Vector]:
         """By label; empty if the pipeline matches no words or no label is declared."""
@@ -31,10 +29,9 @@ class WordVectors:
         missing = [label for label, data in declared if data is None]
         ticket = Ticket(owner=collection.id, patient=True)
         for start in range(0, len(missing), _LABELS_PER_JOB):
-            await self._models.ensure(pipeline.words.models)
             group = missing[start : start + _LABELS_PER_JOB]
             texts = [label.words for label in group]
-            made = await self._pool.run(ticket, jobs.describe_words, pipeline.name, texts)
+            made = await self._extractor.describe_words(pipeline, texts, ticket)
             await asyncio.to_thread(self._store, pipeline, group, made)
             vectors |= {label.name: vector for label, vector in zip(group, made, strict=True)}
         return vectors

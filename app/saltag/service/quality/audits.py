@@ -9,10 +9,12 @@ from saltag.learning.holdout import Holdout
 from saltag.learning.method import Labels
 from saltag.schemas import AuditItem, AuditPage, Paging
 from saltag.service.answers.scores import scored_labels
-from saltag.service.parts import Parts
+from saltag.service.indexes.cache import Indexes
+from saltag.service.metrics import Metrics
 from saltag.service.quality.results import Results
 from saltag.storage import collections, examples
 from saltag.storage.collections import Collection
+from saltag.storage.database import Database
 
 _EXAMPLES_PER_REUSE = 200
 """For each so many examples, the list serves for one more correction before a new search.
@@ -43,10 +45,13 @@ class _Audit:
 
 
 class Audits:
-    def __init__(self, parts: Parts, holding_out: asyncio.Lock) -> None:
-        self._parts = parts
+    def __init__(
+        self, database: Database, indexes: Indexes, metrics: Metrics, holding_out: asyncio.Lock
+    ) -> None:
+        self._database = database
+        self._metrics = metrics
         self._holding_out = holding_out
-        self._results = Results[_Audit](parts.indexes)
+        self._results = Results[_Audit](indexes)
 
     async def page(self, name: str, paging: Paging) -> AuditPage:
         async with self._results.open(name) as (collection, index, slot):
@@ -66,7 +71,7 @@ class Audits:
         """Dealing with a suspect strikes it off. Any other change calls for a new search."""
         changed: list[str] = []
         if audit.revision >= 0:
-            with self._parts.database.read() as connection:
+            with self._database.read() as connection:
                 changed, _ = collections.changed_since(connection, collection, audit.revision)
         suspected = {suspect.id: suspect.labels for suspect in audit.suspects}
         for example_id in changed:
@@ -85,7 +90,7 @@ class Audits:
     def _search(self, audit: _Audit, classifier: Classifier) -> None:
         audit.suspects, audit.corrected, audit.searched = [], set(), 0
         if len(classifier):
-            with self._parts.metrics.timing("audit"):
+            with self._metrics.timing("audit"):
                 holdout = Holdout(classifier)
                 audit.suspects = find_suspects(holdout)
             audit.searched = len(holdout.records)
@@ -97,7 +102,7 @@ class Audits:
         places = audit.open_places()
         ahead = [place for place in places if place >= int(paging.cursor or 0)]
         shown = [audit.suspects[place] for place in ahead[: paging.limit]]
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             refs = examples.refs_by_id(connection, collection, [suspect.id for suspect in shown])
         return AuditPage(
             items=[_item(suspect, refs[suspect.id]) for suspect in shown],

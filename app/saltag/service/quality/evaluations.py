@@ -6,22 +6,38 @@ from typing import IO
 
 from saltag.datasets.importing import open_source
 from saltag.schemas import Evaluation, EvaluationOptions
+from saltag.service.indexes.cache import Indexes
 from saltag.service.indexes.live import LiveIndex
-from saltag.service.parts import Parts
+from saltag.service.metrics import Metrics
 from saltag.service.quality.examination import Examination
 from saltag.service.quality.findings import try_examples
 from saltag.service.quality.report import write_report
 from saltag.service.quality.results import Results
+from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
+from saltag.settings import Settings
 from saltag.storage import labels
 from saltag.storage.collections import Collection
+from saltag.storage.database import Database
 
 
 class Evaluations:
-    def __init__(self, parts: Parts, holding_out: asyncio.Lock) -> None:
-        self._parts = parts
+    def __init__(
+        self,
+        database: Database,
+        indexes: Indexes,
+        extractor: Extractor,
+        metrics: Metrics,
+        settings: Settings,
+        holding_out: asyncio.Lock,
+    ) -> None:
+        self._database = database
+        self._indexes = indexes
+        self._extractor = extractor
+        self._metrics = metrics
+        self._settings = settings
         self._holding_out = holding_out
-        self._results = Results[Evaluation](parts.indexes)
+        self._results = Results[Evaluation](indexes)
 
     async def of_examples(self, name: str) -> Evaluation:
         async with self._results.open(name) as (collection, index, slot):
@@ -34,22 +50,22 @@ class Evaluations:
     async def of_test_set(
         self, name: str, archive: IO[bytes], options: EvaluationOptions, ticket: Ticket
     ) -> Evaluation:
-        collection, index = await self._parts.indexes.open(name)
+        collection, index = await self._indexes.open(name)
         with ExitStack() as stack:
-            source = open_source(archive, options, self._parts.settings)
+            source = open_source(archive, options, self._settings)
             dataset = await asyncio.to_thread(stack.enter_context, source)
             await index.refit()
             sizes = await asyncio.to_thread(self._label_sizes, collection)
-            examination = Examination(self._parts, index, sizes, collection.strictness)
+            examination = Examination(self._extractor, index, sizes, collection.strictness)
             findings = await examination.run(dataset, ticket)
         return await asyncio.to_thread(write_report, collection, sizes, findings)
 
     def _hold_out(self, collection: Collection, index: LiveIndex) -> Evaluation:
         sizes = self._label_sizes(collection)
-        with self._parts.metrics.timing("evaluate"):
+        with self._metrics.timing("evaluate"):
             findings = try_examples(index.classifier, sizes, collection.strictness)
             return write_report(collection, sizes, findings)
 
     def _label_sizes(self, collection: Collection) -> dict[str, int]:
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             return {label.name: size for label, size in labels.with_counts(connection, collection)}

@@ -13,10 +13,9 @@ from saltag.learning.types import Neighbor, Vector, Verdict
 from saltag.schemas import SkippedFile
 from saltag.schemas.examples import example_id
 from saltag.service.indexes.live import LiveIndex
-from saltag.service.parts import Parts
 from saltag.service.quality.findings import ONE_LABEL, Findings, outcome_of
 from saltag.service.tasks import for_each
-from saltag.service.workers import jobs
+from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
 from saltag.wording import counted, listed
 
@@ -28,9 +27,9 @@ _COPY_SHARE = 0.5
 
 class Examination:
     def __init__(
-        self, parts: Parts, index: LiveIndex, sizes: Mapping[str, int], strictness: float
+        self, extractor: Extractor, index: LiveIndex, sizes: Mapping[str, int], strictness: float
     ) -> None:
-        self._parts = parts
+        self._extractor = extractor
         self._index = index
         self._spellings = {fold_label(name): name for name in sizes}
         self._strictness = strictness
@@ -52,8 +51,7 @@ class Examination:
                     raise
                 findings.skipped.append(SkippedFile(file=name, reason=problem.detail))
 
-        await self._parts.models.ensure(self._index.pipeline.models)
-        await for_each(dataset.entries, try_one, at_once=2 * self._parts.pool.size)
+        await for_each(dataset.entries, try_one, at_once=self._extractor.concurrency)
         findings.outcomes.sort(key=lambda outcome: outcome.picture)
         findings.skipped.sort(key=lambda skipped: skipped.file)
         findings.notes = [*([] if dataset.header else dataset.notes), *self._notes()]
@@ -73,7 +71,7 @@ class Examination:
         if self._index.classifier.store.get(picture_id):
             self._stored += 1
             return
-        picture = await self._parts.pool.run(ticket, jobs.describe, self._index.pipeline.name, data)
+        picture = await self._extractor.describe(self._index.pipeline, data, ticket)
         verdict, is_copy = await asyncio.to_thread(self._answer, picture.vector)
         self._copies += is_copy
         labels = tuple(self._spellings.get(fold_label(label), label) for label in entry.labels)

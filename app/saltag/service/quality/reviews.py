@@ -10,11 +10,13 @@ from saltag.learning.review import review_order
 from saltag.learning.types import Vector
 from saltag.schemas import Paging, ReviewItem, ReviewPage
 from saltag.service.answers.scores import scored_labels
+from saltag.service.indexes.cache import Indexes
 from saltag.service.indexes.live import LiveIndex
-from saltag.service.parts import Parts
+from saltag.service.metrics import Metrics
 from saltag.service.quality.results import Results, Slot
 from saltag.storage import collections, examples, vectors
 from saltag.storage.collections import Collection
+from saltag.storage.database import Database
 
 POOL = 1000
 """This many waiting pictures are ranked at a time. The rest follow by id, and move up in turn."""
@@ -39,9 +41,10 @@ class _Ranking:
 
 
 class Reviews:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._results = Results[_Ranking](parts.indexes)
+    def __init__(self, database: Database, indexes: Indexes, metrics: Metrics) -> None:
+        self._database = database
+        self._metrics = metrics
+        self._results = Results[_Ranking](indexes)
 
     async def page(self, name: str, paging: Paging) -> ReviewPage:
         async with self._results.open(name) as (collection, index, slot):
@@ -53,7 +56,7 @@ class Reviews:
         # Reading on keeps the order, or pictures would be missed and repeated.
         if not (slot.result and (paging.cursor or self._still_serves(slot.result, collection))):
             slot.result = self._rank(collection, index)
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             total = examples.count_waiting(connection, collection)
             start = int(paging.cursor or 0)
             found = _read_on(connection, collection, slot.result, start, paging.limit + 1)
@@ -66,7 +69,7 @@ class Reviews:
         )
 
     def _still_serves(self, ranking: _Ranking, collection: Collection) -> bool:
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             changed, _ = collections.changed_since(connection, collection, ranking.revision)
             waiting = examples.count_waiting(connection, collection)
         return (
@@ -76,12 +79,12 @@ class Reviews:
         )
 
     def _rank(self, collection: Collection, index: LiveIndex) -> _Ranking:
-        with self._parts.database.read() as connection:
+        with self._database.read() as connection:
             waiting = examples.count_waiting(connection, collection)
             pool = vectors.waiting_page(connection, collection, limit=POOL)
         ids = list(pool)
         if pool:
-            with self._parts.metrics.timing("rank"):
+            with self._metrics.timing("rank"):
                 stacked = np.stack([_vector(data, index) for data in pool.values()])
                 ids = [ids[row] for row in review_order(index.classifier, stacked)]
         return _Ranking(collection.revision, waiting, ids)

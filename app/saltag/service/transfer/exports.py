@@ -4,22 +4,23 @@ from collections.abc import Iterator
 
 from saltag.datasets.export import ExportedExample, write_export
 from saltag.datasets.model import CollectionHeader, DeclaredLabel
-from saltag.errors import CollectionNotFound
 from saltag.schemas import CollectionSettings
-from saltag.service.parts import Parts
-from saltag.storage import collections, examples, labels
+from saltag.service.writes.transactions import Transactions
+from saltag.storage import examples, labels
 from saltag.storage.collections import Collection
+from saltag.storage.database import Database
 
 _PAGE_SIZE = 500
 
 
 class Exports:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, database: Database, transactions: Transactions) -> None:
+        self._database = database
+        self._transactions = transactions
 
     def stream(self, name: str) -> Iterator[bytes]:
         """Raises at once for an unknown collection, before any of the zip is sent."""
-        with self._parts.reading(name) as (connection, collection):
+        with self._transactions.read(name) as (connection, collection):
             counted = labels.with_counts(connection, collection)
         settings = CollectionSettings.model_fields.keys() - {"pipeline"}
         header = CollectionHeader(
@@ -39,7 +40,7 @@ class Exports:
         after = 0
         while page := self._page(collection, after):
             for example in page:
-                with self._parts.database.read() as connection:
+                with self._database.read() as connection:
                     data = examples.original(connection, example.pk)
                 if data is not None:
                     yield ExportedExample(
@@ -53,8 +54,6 @@ class Exports:
             after = page[-1].pk
 
     def _page(self, collection: Collection, after: int) -> list[examples.Example]:
-        with self._parts.database.read() as connection:
-            # If it was deleted meanwhile, break off, so that half an export never looks whole.
-            if collections.get(connection, collection.name).id != collection.id:
-                raise CollectionNotFound(f"{collection.name!r} was deleted during its export.")
+        # If it was deleted meanwhile this raises, so that half an export never looks whole.
+        with self._transactions.read(collection.id) as (connection, _):
             return examples.page(connection, collection, limit=_PAGE_SIZE, after=after)

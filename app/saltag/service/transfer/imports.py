@@ -18,19 +18,25 @@ from saltag.datasets.model import CollectionHeader, Dataset, Entry
 from saltag.errors import Problem
 from saltag.schemas import ImportOptions, ImportProgress, ImportReport
 from saltag.service.collections.lifecycle import Collections
-from saltag.service.examples.adding import Adding, NewExample
+from saltag.service.examples.adding import Adding
 from saltag.service.examples.labels import Labels
-from saltag.service.parts import Parts
 from saltag.service.tasks import for_each
 from saltag.service.workers.pool import Ticket
-from saltag.service.writes.assignment import LabelAssignment
+from saltag.service.writes.assignment import LabelAssignment, NewExample
+from saltag.settings import Settings
 
 
 class Imports:
     def __init__(
-        self, parts: Parts, adding: Adding, collections: Collections, labels: Labels
+        self,
+        adding: Adding,
+        collections: Collections,
+        labels: Labels,
+        settings: Settings,
+        concurrency: int,
     ) -> None:
-        self._parts = parts
+        self._settings = settings
+        self._concurrency = concurrency
         self._adding = adding
         self._collections = collections
         self._labels = labels
@@ -44,7 +50,7 @@ class Imports:
         on_progress: Callable[[ImportProgress], None],
     ) -> ImportReport:
         with ExitStack() as stack:
-            source = open_source(archive, options, self._parts.settings)
+            source = open_source(archive, options, self._settings)
             dataset = await asyncio.to_thread(stack.enter_context, source)
             report = start_report(dataset, options)
             require_entries(dataset, report)
@@ -96,5 +102,4 @@ class Imports:
             done += 1
             on_progress(ImportProgress(done=done, total=total))
 
-        # Twice the workers, so that none idles while a picture is read or stored.
-        await for_each(dataset.entries, learn_one, at_once=2 * self._parts.pool.size)
+        await for_each(dataset.entries, learn_one, at_once=self._concurrency)

@@ -1,17 +1,15 @@
-"""What a caller says about a picture, and how it replaces what was said before."""
+"""What a caller says about a picture."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
-
-from sqlalchemy import Connection
 
 from saltag.errors import InvalidLabel
 from saltag.labels import clean_labels
 from saltag.schemas import Relabelling
 from saltag.schemas.base import ExampleState
-from saltag.storage import batches, examples, labels
-from saltag.storage.collections import Collection
+from saltag.schemas.examples import example_id
 
 MAX_LABELS_PER_EXAMPLE = 200
 
@@ -36,19 +34,15 @@ class LabelAssignment:
             return cls("labelled", clean_labels(said.labels, max_label_length))
         return cls("negative" if said.negative else "review", [])
 
-    def overwrite(
-        self,
-        connection: Connection,
-        collection: Collection,
-        example: examples.Example,
-        *,
-        batch: str | None = None,
-    ) -> list[str]:
-        """Returns the labels as they are stored. The caller logs the change."""
-        batches.remember_labels(connection, example, batch)
-        examples.set_state(connection, [example.pk], self.state)
-        labels.detach_all(connection, example.pk)
-        stored = labels.attach(connection, collection, example.pk, self.labels)
-        if example.labels:
-            labels.prune(connection, collection.id, example.labels)
-        return stored
+
+@dataclass(frozen=True)
+class NewExample:
+    data: bytes
+    assignment: LabelAssignment
+    refs: Sequence[str] = ()
+    batch: str | None = None
+    replace: bool = False
+
+    @cached_property
+    def id(self) -> str:
+        return example_id(self.data)
