@@ -10,7 +10,7 @@ import signal
 import threading
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -75,7 +75,7 @@ def _serve(pipe: Connection, config: WorkerConfig) -> None:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(config.threads)))
     from saltag.service.workers.workbench import Workbench
 
-    bench = Workbench(config)
+    bench = Workbench(**asdict(config))
     try:
         while True:
             pipe.send(Reply(*_attempt(pipe.recv(), bench), bench.take_timings()))

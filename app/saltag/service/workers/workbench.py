@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import cv2
 from threadpoolctl import threadpool_limits
 
-from saltag.service.workers.process import WorkerConfig
 from saltag.vision.decode import Picture, decode
 from saltag.vision.networks.runtime import Networks
 
@@ -16,12 +16,12 @@ T = TypeVar("T")
 
 
 class Workbench:
-    def __init__(self, config: WorkerConfig) -> None:
-        cv2.setNumThreads(config.threads)
+    def __init__(self, model_dir: Path, provider: str, threads: int, max_pixels: int) -> None:
+        cv2.setNumThreads(threads)
         # For a BLAS that the main script imported before this process could set its variables.
-        threadpool_limits(config.threads)
-        self.networks = Networks(config.model_dir, config.threads, config.provider)
-        self._max_pixels = config.max_pixels
+        threadpool_limits(threads)
+        self.networks = Networks(model_dir, threads, provider)
+        self._max_pixels = max_pixels
         self._timings: dict[str, float] = {}
 
     def decode(self, data: bytes, min_side: int, *, stored: bool = False) -> Picture:

@@ -27,6 +27,10 @@ class Checkpoint:
         """A layer norm's gain and shift."""
         return Affine(np.diag(self.array(f"{name}.weight")), self.array(f"{name}.bias"))
 
+    def width(self, norm: str) -> int:
+        """How many channels pass through that layer norm."""
+        return len(self.array(f"{norm}.weight"))
+
     def patch_projection(self, name: str) -> Affine:
         """A convolution over whole patches, as a map from (row, column, channel) order."""
         kernels = self.array(f"{name}.weight").transpose(2, 3, 1, 0)

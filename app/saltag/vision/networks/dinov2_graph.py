@@ -1,12 +1,12 @@
 """DINOv2-small's graph, from the publisher's weights."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from saltag.vision.networks.checkpoint import Checkpoint
-from saltag.vision.networks.dinov2 import PATCH_SIDE, TRAINED_GRID, WIDTH
 from saltag.vision.networks.graph import Graph, Value
 from saltag.vision.networks.transformer import INT8, Block, Precision, Transformer
 from saltag.vision.networks.weights import Affine
@@ -19,7 +19,7 @@ CHANNEL_DEVIATION = np.array([0.229, 0.224, 0.225])
 
 def build(weights: Path, precisions: Sequence[Precision] = (INT8,) * BLOCKS) -> Graph:
     checkpoint, graph = Checkpoint(weights), Graph()
-    transformer = Transformer(graph, WIDTH, HEADS)
+    transformer = Transformer(graph, checkpoint.width("layernorm"), HEADS)
     stream = _embed(transformer, checkpoint)
     for index, precision in enumerate(precisions):
         stream = transformer.block(stream, _block(checkpoint, f"encoder.layer.{index}"), precision)
@@ -31,18 +31,21 @@ def build(weights: Path, precisions: Sequence[Precision] = (INT8,) * BLOCKS) -> 
 
 def _embed(transformer: Transformer, checkpoint: Checkpoint) -> Value:
     graph, rotation = transformer.graph, transformer.rotation
-    patches = graph.input("patches", [1, "patches", PATCH_SIDE**2 * 3])
-    down = graph.input("down", ["rows", TRAINED_GRID])
-    across = graph.input("across", ["columns", TRAINED_GRID])
-    mean, deviation = (np.tile(v, PATCH_SIDE**2) for v in (CHANNEL_MEAN, CHANNEL_DEVIATION))
-    standardise = Affine(np.diag(1 / (255 * deviation)), -mean / deviation)
     projection = checkpoint.patch_projection("embeddings.patch_embeddings.projection")
-    tokens = graph.affine(patches, projection.after(standardise).then(rotation))
     positions = checkpoint.array("embeddings.position_embeddings")[0] @ rotation
+    values, width = projection.weight.shape
+    trained_grid = math.isqrt(len(positions) - 1)
+
+    patches = graph.input("patches", [1, "patches", values])
+    down = graph.input("down", ["rows", trained_grid])
+    across = graph.input("across", ["columns", trained_grid])
+    mean, deviation = (np.tile(v, values // 3) for v in (CHANNEL_MEAN, CHANNEL_DEVIATION))
+    standardise = Affine(np.diag(1 / (255 * deviation)), -mean / deviation)
+    tokens = graph.affine(patches, projection.after(standardise).then(rotation))
     # onnxruntime's Resize would take as long as all the blocks together.
-    rows = graph.op("MatMul", down, positions[1:].reshape(TRAINED_GRID, -1))
-    rows = graph.op("Reshape", rows, np.array([-1, TRAINED_GRID, WIDTH]))
-    resized = graph.op("Reshape", graph.op("MatMul", across, rows), np.array([1, -1, WIDTH]))
+    rows = graph.op("MatMul", down, positions[1:].reshape(trained_grid, -1))
+    rows = graph.op("Reshape", rows, np.array([-1, trained_grid, width]))
+    resized = graph.op("Reshape", graph.op("MatMul", across, rows), np.array([1, -1, width]))
     tokens = graph.op("Add", tokens, resized)
     class_token = checkpoint.array("embeddings.cls_token") @ rotation + positions[0]
     return graph.op("Concat", class_token, tokens, axis=1)

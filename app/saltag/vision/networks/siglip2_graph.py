@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from saltag.vision.networks.checkpoint import Checkpoint
 from saltag.vision.networks.graph import Graph, Value
-from saltag.vision.networks.siglip2 import PATCH_SIDE, PICTURE_SIDE, TEXT_TOKENS, WIDTH
 from saltag.vision.networks.transformer import (
     FLOAT,
     INT8,
@@ -37,13 +36,13 @@ def build_picture_tower(
     weights: Path, precisions: Sequence[Precision] = PICTURE_PRECISIONS
 ) -> Graph:
     checkpoint, graph = Checkpoint(weights), Graph()
-    transformer = Transformer(graph, WIDTH, HEADS, gelu="tanh")
-    values = PATCH_SIDE**2 * 3
-    patches = graph.input("patches", [1, (PICTURE_SIDE // PATCH_SIDE) ** 2, values])
-    standardise = Affine(np.eye(values) / 127.5, -np.ones(values))
     projection = checkpoint.patch_projection("vision_model.embeddings.patch_embedding")
-    projection = projection.after(standardise)
     positions = checkpoint.array("vision_model.embeddings.position_embedding.weight")
+    values, width = projection.weight.shape
+    transformer = Transformer(graph, width, HEADS, gelu="tanh")
+    patches = graph.input("patches", [1, len(positions), values])
+    standardise = Affine(np.eye(values) / 127.5, -np.ones(values))
+    projection = projection.after(standardise)
     embedding = Affine(projection.weight, projection.bias + positions)
     stream = graph.affine(patches, embedding.then(transformer.rotation))
     for index, precision in enumerate(precisions):
@@ -56,10 +55,11 @@ def build_picture_tower(
 
 def build_text_tower(weights: Path, precisions: Sequence[Precision] = TEXT_PRECISIONS) -> Graph:
     checkpoint, graph = Checkpoint(weights), Graph()
-    transformer = Transformer(graph, WIDTH, HEADS, gelu="tanh")
-    embeddings = graph.input("embeddings", [1, TEXT_TOKENS, WIDTH])
     positions = checkpoint.array("text_model.embeddings.position_embedding.weight")
-    embedding = Affine(np.eye(WIDTH), positions)
+    tokens, width = positions.shape
+    transformer = Transformer(graph, width, HEADS, gelu="tanh")
+    embeddings = graph.input("embeddings", [1, tokens, width])
+    embedding = Affine(np.eye(width), positions)
     stream = graph.affine(embeddings, embedding.then(transformer.rotation))
     for index, precision in enumerate(precisions):
         stream = transformer.block(stream, _block(checkpoint, "text_model", index), precision)
@@ -74,7 +74,7 @@ def build_text_tower(weights: Path, precisions: Sequence[Precision] = TEXT_PRECI
 def build_token_table(weights: Path) -> NDArray[np.float16]:
     """Each token's embedding. Eight bits here would cost more accuracy than in all the blocks."""
     checkpoint = Checkpoint(weights)
-    table = np.empty((VOCABULARY, WIDTH), np.float16)
+    table = np.empty((VOCABULARY, checkpoint.width("text_model.final_layer_norm")), np.float16)
     for start in range(0, VOCABULARY, ROWS_AT_ONCE):
         stop = start + ROWS_AT_ONCE
         table[start:stop] = checkpoint.rows(TOKEN_TABLE, start, stop)
@@ -101,10 +101,11 @@ def _gather(transformer: Transformer, checkpoint: Checkpoint, tokens: Value) -> 
     biases = np.split(checkpoint.array(f"{name}.attention.in_proj_bias"), 3)
     query, key, value = (Affine(w.T, b) for w, b in zip(weights, biases, strict=True))
     norm = checkpoint.norm("vision_model.post_layernorm")
+    width = len(norm.bias)
     key, value = (transformer.on_stream(affine.after(norm)) for affine in (key, value))
     probe = checkpoint.array(f"{name}.probe").ravel() @ query.weight + query.bias
-    scoring = (key.weight * probe).reshape(WIDTH, HEADS, -1).sum(axis=2) / np.sqrt(WIDTH / HEADS)
-    projections = value.weight.reshape(WIDTH, HEADS, -1).swapaxes(0, 1)
+    scoring = (key.weight * probe).reshape(width, HEADS, -1).sum(axis=2) / np.sqrt(width / HEADS)
+    projections = value.weight.reshape(width, HEADS, -1).swapaxes(0, 1)
 
     scores = graph.op("Transpose", graph.op("MatMul", tokens, scoring), perm=[2, 0, 1])
     means = graph.op("MatMul", graph.op("Softmax", scores), tokens)
