@@ -64,11 +64,7 @@ def fill(data_dir: Path, mixture: Mixture, size: int) -> None:
             records = {
                 tables.examples: [{"pk": pk, "id": e.id, **alike} for pk, e in page],
                 tables.vectors: [
-                    {
-                        "example_pk": pk,
-                        "recipe": PIPELINE.recipe,
-                        "data": PIPELINE.packing.pack(e.vector),
-                    }
+                    {"example_pk": pk, "recipe": PIPELINE.recipe, "data": e.packed}
                     for pk, e in page
                 ],
                 tables.example_labels: [

@@ -19,11 +19,12 @@ import numpy as np
 
 from benchmarks.harness import parser_for
 from saltag.settings import Settings
+from saltag.vectors import Vector
 from saltag.vision.networks import dinov2, siglip2
 from saltag.vision.networks.models import GRAPH_FILE, Model
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.networks.store import ModelStore
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.types import Pixels
 
 SETS = ("corel1k", "grocery", "icoseg", "corel5k")
 MIN_SIDE = 224

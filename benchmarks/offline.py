@@ -5,14 +5,15 @@ from pathlib import Path
 
 from benchmarks.harness import parser_for
 from saltag.learning.classifier import Classifier
-from saltag.learning.types import Example
 from saltag.pipelines.dinov2 import PIPELINE
 from saltag.settings import Settings
+from saltag.vectors import Vector
 from saltag.vision.decode import decode
 from saltag.vision.networks.dinov2 import DINOV2
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.networks.store import ModelStore
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.types import Pixels
+from tests.support.vectors import Example, teach
 
 
 def arguments(description: str | None) -> tuple[Path, Networks]:
@@ -43,6 +44,6 @@ def remember(labelled: Iterable[tuple[str, Vector]]) -> Classifier:
         for number, (label, vector) in enumerate(labelled)
     ]
     classifier = Classifier(PIPELINE.method, len(examples[0].vector), PIPELINE.packing)
-    classifier.apply(examples, ())
+    teach(classifier, examples)
     classifier.refit()
     return classifier

@@ -19,12 +19,13 @@ from benchmarks.harness import print_heading, print_row
 from saltag.learning.audit import find_suspects
 from saltag.learning.classifier import Classifier
 from saltag.learning.holdout import Holdout
-from saltag.learning.method import Points
 from saltag.learning.review import review_order
-from saltag.learning.types import DEFAULT_STRICTNESS, Example, Vector
+from saltag.learning.types import DEFAULT_STRICTNESS
 from saltag.pipelines.dinov2 import PIPELINE
 from saltag.service.quality import figures
 from saltag.service.quality.findings import outcome_of, try_examples
+from saltag.vectors import Points, Vector
+from tests.support.vectors import Example, teach
 
 SEEDS = range(3)
 SWAPPED = 0.05
@@ -51,7 +52,7 @@ class Pictures:
 
     def learned(self) -> Classifier:
         classifier = Classifier(PIPELINE.method, PIPELINE.dimensions, PIPELINE.packing)
-        classifier.apply(map(Example, self.ids, zip(self.labels), self.vectors))
+        teach(classifier, map(Example, self.ids, zip(self.labels), self.vectors))
         classifier.refit()
         return classifier
 

@@ -22,13 +22,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import parser_for, pictures_in
 from benchmarks.offline import prepared_networks
-from saltag.learning.axes import leading_axes, unit
 from saltag.learning.calibration import ranked
 from saltag.learning.classifier import Classifier
-from saltag.learning.method import Neighborhood, Points, Space
+from saltag.learning.method import Neighborhood, Space
+from saltag.learning.pca import leading_axes
 from saltag.learning.scan import spread
-from saltag.learning.types import Example
+from saltag.learning.store import Record
 from saltag.pipelines.dinov2 import PIPELINE
+from saltag.vectors import Points, unit
 from saltag.vision.decode import decode
 from saltag.vision.networks import dinov2
 
@@ -76,9 +77,11 @@ class Mixture:
     def labels(self, rows: Sequence[int]) -> list[tuple[str]]:
         return [(str(label),) for label in self._labels[rows]]
 
-    def examples(self, rows: Sequence[int]) -> list[Example]:
+    def examples(self, rows: Sequence[int]) -> list[Record]:
         ids = [hashlib.sha256(str(row).encode()).hexdigest() for row in rows]
-        return list(map(Example, ids, self.labels(rows), self.vectors(rows)))
+        return list(
+            map(Record, ids, self.labels(rows), map(PIPELINE.packing.pack, self.vectors(rows)))
+        )
 
 
 def pages(size: int) -> Iterator[range]:
@@ -107,8 +110,9 @@ def vote(space: Space, mixture: Mixture, target: Points, nearest_first: Rows) ->
     ]
     points = space.embed(mixture.vectors(voters))
     distances = np.linalg.norm(points - target, axis=1)
-    ballot = method.vote(Neighborhood(voters, mixture.labels(voters), points, distances, []))
-    return next(iter(ranked(ballot.scores)))
+    records = [Record("", labels, b"") for labels in mixture.labels(voters)]
+    scores = method.vote(Neighborhood(records, points, distances)).scores
+    return next(iter(ranked(scores)))
 
 
 def tree_answers(

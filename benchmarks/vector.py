@@ -7,11 +7,12 @@ import numpy as np
 
 from benchmarks import offline, scenes
 from saltag.pipelines import dinov2
+from saltag.vectors import Vector, unit
 from saltag.vision.colour import colour_histogram
 from saltag.vision.networks.dinov2 import GRID, embed
 from saltag.vision.networks.runtime import Networks
-from saltag.vision.pooling import unit, weighted_mean
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.pooling import weighted_mean
+from saltag.vision.types import Pixels
 
 PHOTO_SETS = ("corel1k", "icoseg", "grocery")
 SUBJECTS = ("022-goose", "028-cheetah", "brown-bear")

@@ -22,14 +22,15 @@ from benchmarks.papers.scoring import (
 )
 from saltag.learning.method import Method
 from saltag.learning.paper_spaces import min_max, unscaled
-from saltag.learning.types import Example
 from saltag.pipelines.asaltag import PIPELINE, VOTE
 from saltag.pipelines.registry import PIPELINES
+from saltag.vectors import Vector
 from saltag.vision.asaltag_features import features, otsu_mask
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.saliency import mbplus
 from saltag.vision.saliency.working import resize_longest
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.types import Pixels
+from tests.support.vectors import Example
 
 KS = 3, 5, 7
 SPLITS_PER_K = 4

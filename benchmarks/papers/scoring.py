@@ -11,13 +11,15 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score
 
 from saltag.learning.classifier import Classifier
-from saltag.learning.method import Method, Points
+from saltag.learning.method import Method
 from saltag.learning.packing import FLOATS
-from saltag.learning.types import Example, Verdict
+from saltag.learning.types import Verdict
 from saltag.pipelines.base import Pipeline
+from saltag.vectors import Points, Vector
 from saltag.vision.decode import decode
 from saltag.vision.networks.runtime import Networks
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.types import Pixels
+from tests.support.vectors import Example, teach
 
 QUALITY_COLUMNS = "accuracy %", "calibration error", "kept %", "rejected %", "AUROC"
 
@@ -49,7 +51,7 @@ def describe(pipeline: Pipeline, files: Sequence[Path], networks: Networks) -> l
 
 def answers(method: Method, train: Sequence[Example], test: Sequence[Example]) -> list[Verdict]:
     classifier = Classifier(method, len(train[0].vector), FLOATS)
-    classifier.apply(train, [])
+    teach(classifier, train)
     classifier.refit()
     return [classifier.answer(example.vector.astype(np.float32)) for example in test]
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from saltag.learning.sampling import balanced_sample
-from tests.support.vectors import World, example, learned
+from saltag.learning.store import Record
+from tests.support.vectors import World, example, learned, teach
 
 LABELS = [f"label{number}" for number in range(12)]
 
@@ -120,7 +121,7 @@ def test_a_negative_turns_away_its_like_and_nothing_else(size):
     query = world.near(toy_cat, 0.3)
     assert classifier.answer(query, strictness=0.3).unknown_reason is None
 
-    classifier.apply([example(toy_cat)], [])
+    teach(classifier, [example(toy_cat)])
     verdict = classifier.answer(query)
     assert verdict.unknown_reason == "negative"
     assert verdict.neighbors[0].labels == ()
@@ -170,9 +171,9 @@ def test_a_rare_label_is_heard_beside_a_crowd():
 
 def test_a_sample_keeps_rare_labels_and_several_examples_of_each():
     def sizes(labels, limit):
-        records = [(f"{row:05}", (label,), b"") for row, label in enumerate(labels)]
+        records = [Record(f"{row:05}", (label,), b"") for row, label in enumerate(labels)]
         sample = balanced_sample(records, limit, per_label=limit)
-        return np.unique([record[1] for record in sample], return_counts=True)[1].tolist()
+        return np.unique([record.labels for record in sample], return_counts=True)[1].tolist()
 
     assert sizes(["common"] * 1000 + ["rare"] * 5, limit=100) == [95, 5]
     assert min(sizes([str(label) for label in range(30) for _ in range(20)], limit=120)) == 12

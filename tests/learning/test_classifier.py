@@ -1,5 +1,6 @@
 """The classifier keeps step with its examples."""
 
+import gc
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from saltag.learning.classifier import REFIT_AT_ONCE, Classifier
 from saltag.learning.packing import FLOATS
 from saltag.learning.ridge import RidgeVote
 from saltag.learning.types import Verdict
-from tests.support.vectors import DIMENSIONS, Plain, World, example, learned
+from tests.support.vectors import DIMENSIONS, Plain, World, example, learned, teach
 
 every_method = pytest.mark.parametrize("method", [RidgeVote(), Plain()], ids=["ridge", "plain"])
 
@@ -54,9 +55,9 @@ def test_a_change_shows_in_the_next_answer(method, size):
     bird = example(world.picture("bird"), "bird")
     query = world.near(bird.vector, 0.1)
 
-    classifier.apply([bird], [])
+    teach(classifier, [bird])
     assert classifier.answer(query).neighbors[0].labels == ("bird",)
-    classifier.apply([bird._replace(labels=("owl",))], [])
+    teach(classifier, [bird._replace(labels=("owl",))])
     assert classifier.answer(query).neighbors[0].labels == ("owl",)
     assert first(classifier, bird.vector) == "owl"
     classifier.apply([], [bird.id])
@@ -67,16 +68,19 @@ def test_a_change_shows_in_the_next_answer(method, size):
 def test_repeating_a_change_leaves_the_memory_settled():
     examples = World().examples(cat=5)
     classifier = learned(examples)
-    classifier.apply(examples, ["never added"])
+    teach(classifier, examples, ["never added"])
     assert classifier.settled
     assert len(classifier) == 5
 
 
-@pytest.mark.parametrize("bad", [np.zeros(3), np.full(DIMENSIONS, np.nan)])
-def test_a_bad_vector_changes_nothing(bad):
+def test_the_garbage_collector_skips_records():
+    assert not gc.is_tracked(example([0], "cat").record(FLOATS))
+
+
+def test_a_vector_of_another_length_changes_nothing():
     classifier = learned([])
     with pytest.raises(ValueError, match="vector"):
-        classifier.apply([*World().examples(cat=1), example(bad, "dog")], [])
+        teach(classifier, [*World().examples(cat=1), example(np.zeros(3), "dog")])
     assert len(classifier) == 0
 
 
@@ -108,7 +112,7 @@ def test_a_live_memory_answers_like_a_rebuilt_one(method, history):
             live.apply([], [subject.id])
         else:
             kept[subject.id] = subject._replace(labels=labels)
-            live.apply([kept[subject.id]], [])
+            teach(live, [kept[subject.id]])
         if refit:
             live.refit()
     rebuilt = learned(reversed(kept.values()), method)
@@ -121,7 +125,7 @@ def test_a_stale_snapshot_still_answers(fitted_on):
     world = World()
     classifier = learned(world.examples(**fitted_on))
     labels = ["cat", "dog", "owl", "fox"]
-    classifier.apply(world.examples(**dict.fromkeys(labels, 50)), [])
+    teach(classifier, world.examples(**dict.fromkeys(labels, 50)))
     for label in labels:
         verdict = classifier.answer(world.picture(label), strictness=0.2)
         assert verdict.candidates[0].label == label
@@ -146,14 +150,14 @@ def test_changes_and_answers_go_on_during_a_refit(shrink):
     world, method = World(), Pausing()
     examples = world.examples(cat=REFIT_AT_ONCE, dog=REFIT_AT_ONCE)
     classifier = learned(examples[1:], method)
-    classifier.apply(examples[:1], [])
+    teach(classifier, examples[:1])
     owls = world.examples(owl=3)
     gone = examples[:-5] if shrink else examples[:1]
 
     with ThreadPoolExecutor(1) as pool:
         refit = pool.submit(classifier.refit)
         assert method.started.wait(10)
-        classifier.apply(owls, [example.id for example in gone])
+        teach(classifier, owls, [example.id for example in gone])
         assert first(classifier, world.picture("owl")) == "owl"
         assert not refit.done()
         method.resume.set()
@@ -172,7 +176,7 @@ def test_racing_threads_lose_no_change():
 
     def write(share):
         for row, added in enumerate(share):
-            classifier.apply([added], [])
+            teach(classifier, [added])
             assert classifier.answer(added.vector).neighbors[0].id == added.id
             if row % 2:
                 classifier.apply([], [added.id])
@@ -200,12 +204,12 @@ def test_deleted_examples_give_their_memory_back():
     tracemalloc.start()
     try:
         classifier = Classifier(Plain(), 2000, FLOATS)
-        classifier.apply(examples, [])
+        teach(classifier, examples)
         classifier.refit()
-        full, stated = tracemalloc.get_traced_classifier()[0], classifier.nbytes
+        full, stated = tracemalloc.get_traced_memory()[0], classifier.nbytes
         classifier.apply([], [example.id for example in examples[3:]])
         classifier.refit()
-        left = tracemalloc.get_traced_classifier()[0]
+        left = tracemalloc.get_traced_memory()[0]
     finally:
         tracemalloc.stop()
     assert stated == pytest.approx(full, rel=0.2)

@@ -10,7 +10,7 @@ from saltag.learning.classifier import Classifier
 from saltag.learning.majority import MajorityVote
 from saltag.learning.packing import FLOATS
 from saltag.learning.paper_spaces import min_max, principal_components
-from saltag.learning.types import Example
+from tests.support.vectors import Example, teach
 
 first_three_components = partial(principal_components, count=3)
 
@@ -18,7 +18,7 @@ first_three_components = partial(principal_components, count=3)
 def memory_of(vectors, labels, k=3, fit_space=min_max):
     vectors = np.float32(vectors)
     classifier = Classifier(MajorityVote(k, fit_space, 1, 20), vectors.shape[1], FLOATS)
-    classifier.apply(examples(vectors, labels), [])
+    teach(classifier, examples(vectors, labels))
     classifier.refit()
     return classifier
 
@@ -118,7 +118,7 @@ def test_a_lone_example_is_not_everyones_twin(fit_space):
 def test_scaling_follows_the_examples():
     classifier = memory_of([[0, 0], [10, 1]], "ab", k=1)
     assert winner(classifier, 8, 0) == "a"
-    classifier.apply(examples([[0, 100]], "c", start=2), [])
+    teach(classifier, examples([[0, 100]], "c", start=2))
     assert winner(classifier, 8, 0) == "b"
     classifier.apply([], ["000002"])
     assert winner(classifier, 8, 0) == "a"
@@ -128,7 +128,7 @@ def test_the_components_follow_the_examples():
     first_component = partial(principal_components, count=1)
     classifier = memory_of([[0, 0], [4, 1], [8, 0]], "abc", k=1, fit_space=first_component)
     assert winner(classifier, 0, 0.9) == "a"
-    classifier.apply(examples([[4, 90]], "d", start=3), [])
+    teach(classifier, examples([[4, 90]], "d", start=3))
     assert winner(classifier, 0, 0.9) == "b"
 
 
@@ -140,7 +140,7 @@ def test_answers_stay_sensible_while_a_refit_is_due(fit_space, fitted_on):
     vectors = np.float32(3 * random.normal(size=(8, 60))[kinds] + random.normal(size=(440, 60)))
     labels = list(map(str, kinds))
     classifier = memory_of(vectors[:fitted_on], labels[:fitted_on], fit_space=fit_space)
-    classifier.apply(examples(vectors[:400], labels[:400]), [])
+    teach(classifier, examples(vectors[:400], labels[:400]))
     assert [winner(classifier, *query) for query in vectors[400:]] == labels[400:]
 
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from saltag.learning.axes import unit
 from saltag.learning.packing import FLOATS, ROOTS
+from saltag.vectors import unit
 
 VECTORS = arrays(np.float32, st.integers(3, 40), elements=st.floats(-1, 1, width=32))
 
@@ -21,9 +21,10 @@ def test_a_vector_comes_back_close_and_packs_alike_again(packing, vector):
     np.testing.assert_array_equal(packing.unpack(packing.pack(unpacked)), unpacked)
 
 
-def test_every_root_survives_the_way_from_the_database_to_classifier():
-    data = np.arange(-127, 128, dtype=np.int8).tobytes()
-    assert ROOTS.pack(ROOTS.unpack(data)) == data
+@pytest.mark.parametrize("packing", [FLOATS, ROOTS])
+def test_a_value_that_is_not_finite_is_never_stored(packing):
+    with pytest.raises(ValueError, match="finite"):
+        packing.pack(np.float32([0, np.nan]))
 
 
 def test_roots_hardly_move_a_long_unit_vector():

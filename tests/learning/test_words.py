@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.support.vectors import World, example, learned
+from tests.support.vectors import World, example, learned, teach
 
 
 def words_for(world, *labels):
@@ -51,7 +51,7 @@ def test_examples_overrule_a_misleading_word():
     words = words_for(world, "cat", "dog")
     classifier.set_words({"cat": words["dog"], "dog": words["cat"]})
     assert firsts(classifier, world, "cat") == {"dog"}
-    classifier.apply(world.examples(cat=2, dog=2), [])
+    teach(classifier, world.examples(cat=2, dog=2))
     assert firsts(classifier, world, "cat") == {"cat"}
 
 

@@ -11,11 +11,11 @@ from PIL import Image
 from skimage import data
 
 from saltag.learning.classifier import Classifier
-from saltag.learning.types import Example
 from saltag.pipelines.registry import PIPELINES
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.saliency.registry import METHODS
 from tests.support.shapes import AWKWARD, GREEN, RED, disc, overlap
+from tests.support.vectors import Example, teach
 
 papers = pytest.mark.parametrize("name", ["asaltag", "lps"])
 methods = pytest.mark.parametrize("method", ["mbplus", "lps"])
@@ -86,7 +86,7 @@ def test_a_collection_learns_and_classifies(name, kinds, no_models):
 
     shown = [(label, radius) for label in kinds for radius in (0.2, 0.22, 0.26, 0.28)]
     for number, (label, radius) in enumerate(shown):
-        classifier.apply([Example(f"{number:02x}", (label,), vector(label, radius))], [])
+        teach(classifier, [Example(f"{number:02x}", (label,), vector(label, radius))])
     for label in kinds:
         verdict = classifier.answer(vector(label, 0.24))
         assert verdict.candidates[0].label == verdict.tags[0].label == label

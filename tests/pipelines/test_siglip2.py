@@ -3,10 +3,10 @@ import pytest
 from skimage import data
 
 from saltag.pipelines.siglip2 import PIPELINE, as_words
+from saltag.vectors import unit
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.networks.siglip2 import SIGLIP2_PICTURES, SIGLIP2_TEXT, WIDTH, embed_texts
 from saltag.vision.networks.store import ModelStore
-from saltag.vision.pooling import unit
 from tests.support.network_references import TEXTS, cosines_to_transformers, pictures
 
 

@@ -1,16 +1,31 @@
 """Made-up vectors with the structure of real ones, and methods simple enough to check by hand."""
 
 import hashlib
+from typing import NamedTuple
 
 import numpy as np
 
 from saltag.learning.classifier import Classifier
-from saltag.learning.method import Ballot, Prior, tally
+from saltag.learning.method import Prior, Vote, tally
 from saltag.learning.packing import FLOATS, ROOTS
 from saltag.learning.ridge import RidgeVote
-from saltag.learning.types import Example
+from saltag.learning.store import Labels, Record
+from saltag.vectors import Vector
 
 DIMENSIONS = 160
+
+
+class Example(NamedTuple):
+    id: str
+    labels: Labels
+    vector: Vector
+
+    def record(self, packing):
+        return Record(self.id, tuple(map(str, self.labels)), packing.pack(self.vector))
+
+
+def teach(classifier, examples, removals=()):
+    classifier.apply([one.record(classifier.packing) for one in examples], removals)
 
 
 def example(vector, *labels):
@@ -62,13 +77,13 @@ class Plain:
         return vectors
 
     def vote(self, neighborhood):
-        weights = [1 / 3] * len(neighborhood.ids)
-        return Ballot(tally(neighborhood.labels, weights), 1 / (1 + neighborhood.distances[0]))
+        weights = [1 / 3] * len(neighborhood.records)
+        return Vote(tally(neighborhood.labels, weights), 1 / (1 + neighborhood.distances[0]))
 
 
 def learned(examples, method=None, dimensions=DIMENSIONS):
     method = method or RidgeVote()
     classifier = Classifier(method, dimensions, ROOTS if isinstance(method, RidgeVote) else FLOATS)
-    classifier.apply(examples, [])
+    teach(classifier, examples)
     classifier.refit()
     return classifier

@@ -7,7 +7,8 @@ import numpy as np
 
 from saltag.learning.holdout import Holdout
 from saltag.learning.likeness import Mask
-from saltag.learning.method import Labels, votes_of
+from saltag.learning.method import votes_of
+from saltag.learning.store import Labels, Record
 from saltag.learning.types import DEFAULT_STRICTNESS, Neighbor, Scored, Verdict
 
 CANDIDATES = 5
@@ -50,7 +51,7 @@ def find_suspects(holdout: Holdout) -> list[Suspect]:
     support = np.zeros(count)
     suspects: dict[int, Suspect] = {}
     for row, verdict in holdout.verdicts(range(count), contradiction, DEFAULT_STRICTNESS):
-        example_id, labels, _ = holdout.records[row]
+        example_id, labels = holdout.records[row].id, holdout.labels[row]
         support[row] = _support(labels, verdict)
         kin = int(holdout.likeness.kin(row).sum())
         rival, chance = _rival(labels, verdict)
@@ -63,9 +64,9 @@ def find_suspects(holdout: Holdout) -> list[Suspect]:
 
     for row, twin in contradictions.items():
         if (support[row], row) < (support[twin], twin):
-            example_id, labels, _ = holdout.records[row]
+            example_id, labels = holdout.records[row].id, holdout.labels[row]
             alone = Suspect(example_id, labels, None, 0.0, None, [])
-            suspects[row] = _contradicted(suspects.get(row, alone), *holdout.records[twin][:2])
+            suspects[row] = _contradicted(suspects.get(row, alone), holdout.records[twin])
     listed = [suspect for suspect in suspects.values() if suspect.suspicion >= _LISTED_FROM]
     return sorted(listed, key=lambda suspect: (-suspect.suspicion, suspect.id))
 
@@ -94,11 +95,11 @@ def _rival(labels: Labels, verdict: Verdict) -> tuple[str | None, float]:
     return next((scored for scored in verdict.candidates if scored.label not in labels), (None, 0))
 
 
-def _contradicted(suspect: Suspect, twin_id: str, twin_labels: Labels) -> Suspect:
+def _contradicted(suspect: Suspect, twin: Record) -> Suspect:
     # Labels that the example lacks come first.
-    offered = sorted(twin_labels, key=lambda label: label in suspect.labels)
+    offered = sorted(twin.labels, key=lambda label: label in suspect.labels)
     return suspect._replace(
         suggested=offered[0] if offered else None,
         suspicion=max(suspect.suspicion, _CONTRADICTED),
-        duplicate_of=twin_id,
+        duplicate_of=twin.id,
     )

@@ -78,11 +78,11 @@ def _tag_features(ranked_scores: ArrayLike, knee: float) -> Floats:
 
 def _fit_sharpness(trials: Sequence[Trial], prior: Prior) -> float:
     """The likeliest, under a log-normal prior. Any of an example's labels counts as right."""
-    shape = (len(trials), 1 + max(len(trial.ballot.scores) for trial in trials))
+    shape = (len(trials), 1 + max(len(trial.vote.scores) for trial in trials))
     scores, right = np.full(shape, -np.inf), np.zeros(shape, bool)
-    for row, (labels, ballot) in enumerate(trials):
-        hits = [name in votes_of(labels) for name in ballot.scores]
-        scores[row, : len(hits) + 1] = [*ballot.scores.values(), _OTHER_SCORE]
+    for row, (labels, vote) in enumerate(trials):
+        hits = [name in votes_of(labels) for name in vote.scores]
+        scores[row, : len(hits) + 1] = [*vote.scores.values(), _OTHER_SCORE]
         right[row, : len(hits) + 1] = [*hits, not any(hits)]
     strengths = _strengths(scores, prior.knee)
     right_strengths = np.where(right, strengths, -np.inf)
@@ -99,8 +99,8 @@ def _fit_sharpness(trials: Sequence[Trial], prior: Prior) -> float:
 def _fit_tag_weights(trials: Sequence[Trial], prior: Prior) -> tuple[float, float, float]:
     """A logistic regression over each trial's best tags, drawn towards the prior."""
     blocks, applies = [], []
-    for labels, ballot in trials:
-        scores = ranked(ballot.scores)
+    for labels, vote in trials:
+        scores = ranked(vote.scores)
         blocks.append(_tag_features(list(scores.values())[:_TAGS_PER_TRIAL], prior.knee))
         applies += [name in votes_of(labels) for name in list(scores)[:_TAGS_PER_TRIAL]]
     features, truth = np.concatenate(blocks), np.array(applies)

@@ -11,9 +11,10 @@ from saltag.learning.packing import Packing
 from saltag.learning.sampling import balanced_sample
 from saltag.learning.store import Record, Store
 from saltag.learning.trials import run_trials
-from saltag.learning.types import DEFAULT_STRICTNESS, Example, Vector, Verdict
+from saltag.learning.types import DEFAULT_STRICTNESS, Verdict
 from saltag.learning.verdicts import NOBODY, cast_vote, judge, nearest_of, recognised
 from saltag.learning.words import Vocabulary
+from saltag.vectors import Vector
 
 REFIT_AT_ONCE = 64
 """A collection of up to this many examples refits inside `answer`."""
@@ -37,6 +38,7 @@ class Classifier:
 
     def __init__(self, method: Method, dimensions: int, packing: Packing) -> None:
         self.method = method
+        self.packing = packing
         self.store = Store(dimensions, packing)
         """For reading. Changes go through `apply`."""
         self._words: Vocabulary | None = None
@@ -66,13 +68,13 @@ class Classifier:
         index = self._snapshot.index
         return index.space if index else None
 
-    def apply(self, upserts: Iterable[Example] = (), removals: Iterable[str] = ()) -> None:
+    def apply(self, upserts: Iterable[Record] = (), removals: Iterable[str] = ()) -> None:
         """Add or relabel, then remove. The next answer shows it; repeating it changes nothing."""
-        records = [self.store.record(example) for example in upserts]
+        records = [self.store.checked(record) for record in upserts]
         with self._lock:
             for record in records:
                 if self.store.put(record):
-                    self._note(record[0], record)
+                    self._note(record.id, record)
             for example_id in removals:
                 if self.store.remove(example_id):
                     self._note(example_id, None)
@@ -109,7 +111,7 @@ class Classifier:
         top: int = 10,
     ) -> Verdict:
         """A picture is unfamiliar if its familiarity is below `strictness`."""
-        packed = self.store.pack(vector)
+        packed = self.packing.pack(vector)
         query = self.store.unpack([packed])[0]
         with self._lock:
             self._refit_if_quick()
@@ -117,21 +119,21 @@ class Classifier:
             if index and self.store:
                 count = max(neighbors, self.method.voters)
                 found = index.search(query, count, self.method.voters_per_label)
-        ballot = cast_vote(query, found, self.method, self._words, self.store)
-        if twins := [row for row, stored in enumerate(found.packed) if stored == packed]:
-            ballot = recognised(ballot, found.take(twins))
-        return judge(ballot, calibration, nearest_of(found, neighbors), strictness, top)
+        vote = cast_vote(query, found, self.method, self._words, self.store)
+        if twins := [row for row, record in enumerate(found.records) if record.packed == packed]:
+            vote = recognised(vote, found.take(twins))
+        return judge(vote, calibration, nearest_of(found, neighbors), strictness, top)
 
     def verdict(
         self, vector: Vector, found: Neighborhood, *, neighbors: int, strictness: float, top: int
     ) -> Verdict:
         """The answer from neighbours that the caller found, such as all but the picture itself."""
-        ballot = cast_vote(vector, found, self.method, self._words, self.store)
-        return judge(ballot, self._calibration, nearest_of(found, neighbors), strictness, top)
+        vote = cast_vote(vector, found, self.method, self._words, self.store)
+        return judge(vote, self._calibration, nearest_of(found, neighbors), strictness, top)
 
     def fit_space(self, records: Sequence[Record]) -> Space:
         sample = balanced_sample(records, _SAMPLE, _SAMPLE_PER_LABEL)
-        return self.method.fit(self.store.vectors(sample), [record[1] for record in sample])
+        return self.method.fit(self.store.vectors(sample), [record.labels for record in sample])
 
     @property
     def _calibration(self) -> Calibration:
@@ -166,7 +168,7 @@ class Classifier:
         limit = _STOPGAP_SAMPLE if stopgap else _SAMPLE
         sample = balanced_sample(records, limit, _SAMPLE_PER_LABEL)
         trials = [] if stopgap else list(run_trials(sample, self.method, self._words, self.store))
-        tagging = is_tagging([record[1] for record in sample])
+        tagging = is_tagging([record.labels for record in sample])
         calibration = calibrate(trials, self.method.prior, tagging=tagging)
         index = Index(self.fit_space(sample), self.store, records)
         return _Snapshot(index, calibration, len(records))

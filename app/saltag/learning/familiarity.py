@@ -43,10 +43,10 @@ def fit_thresholds(trials: Sequence[Trial], prior: Prior) -> Thresholds:
     shared one would turn away most of its trials.
     """
     by_label: defaultdict[str, list[float]] = defaultdict(list)
-    for labels, ballot in trials:
+    for labels, vote in trials:
         for label in labels:
-            by_label[label].append(ballot.closeness)
-    shared = _threshold([ballot.closeness for labels, ballot in trials if labels], prior)
+            by_label[label].append(vote.closeness)
+    shared = _threshold([vote.closeness for labels, vote in trials if labels], prior)
     thresholds = {
         label: min(shared, _threshold(own, prior)) if np.median(own) < shared else shared
         for label, own in by_label.items()

@@ -8,11 +8,12 @@ import numpy as np
 
 from saltag.learning.classifier import Classifier
 from saltag.learning.likeness import Likeness, Mask, distances_from
-from saltag.learning.method import Neighborhood, Points, Space
+from saltag.learning.method import Neighborhood, Space
 from saltag.learning.sampling import FOLDS, MIN_PER_LABEL, balanced_sample
 from saltag.learning.scan import choose
 from saltag.learning.store import Record, in_blocks
 from saltag.learning.types import Verdict
+from saltag.vectors import Points
 
 SAMPLE_LIMIT = 10_000
 """All pairs are compared, so past this many examples a sample stands in for the collection."""
@@ -27,7 +28,7 @@ class Holdout:
     def __init__(self, classifier: Classifier, limit: int = SAMPLE_LIMIT) -> None:
         self._classifier = classifier
         self.records = _sample(list(classifier.store.in_order()), limit)
-        self.labels = [record[1] for record in self.records]
+        self.labels = [record.labels for record in self.records]
         vectors = classifier.store.vectors(self.records)
         # Centred, because the papers' features are large numbers with small differences.
         vectors -= vectors.mean(axis=0)
@@ -69,8 +70,7 @@ class Holdout:
         method = self._classifier.method
         rows = np.array(choose(self.records, distances, 0, method.voters, method.voters_per_label))
         rows = rows[np.isfinite(distances[rows])]
-        ids, labels, packed = zip(*(self.records[row] for row in rows), strict=True)
-        return Neighborhood(ids, labels, points[rows], distances[rows], packed)
+        return Neighborhood([self.records[row] for row in rows], points[rows], distances[rows])
 
     def _judge(self, row: int, found: Neighborhood, strictness: float) -> Verdict:
         vector = self._classifier.store.vectors([self.records[row]])[0]
@@ -81,7 +81,7 @@ class Holdout:
 
 def _sample(records: Sequence[Record], limit: int) -> list[Record]:
     """Of very many labels, as many as fit with enough examples each."""
-    sizes = Counter(record[1] for record in records)
+    sizes = Counter(record.labels for record in records)
     totals = accumulate(min(size, MIN_PER_LABEL) for size in sizes.values())
     kept = {labels for labels, total in zip(sizes, totals, strict=True) if total <= limit}
-    return balanced_sample((r for r in records if r[1] in kept), limit, per_label=limit)
+    return balanced_sample((r for r in records if r.labels in kept), limit, per_label=limit)

@@ -9,7 +9,7 @@ from saltag.learning.scan import Scan
 from saltag.learning.sieve import Sieve
 from saltag.learning.store import Record, Store
 from saltag.learning.tree import Tree
-from saltag.learning.types import Vector
+from saltag.vectors import Vector
 
 SCAN_LIMIT = 8192
 """Up to this many points on a sphere, scanning them all is quicker than a sieve, and exact."""
@@ -39,7 +39,7 @@ class Index:
 
     def add(self, record: Record) -> None:
         """Add a record, or replace the one with its id."""
-        self.remove(record[0])
+        self.remove(record.id)
         self._scan.add(record)
 
     def remove(self, example_id: str) -> None:
@@ -59,7 +59,5 @@ class Index:
             points = np.concatenate([points, self.space.embed(self._store.vectors(more))])
         offsets = points - point
         distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-        ids, labels = [record[0] for record in records], [record[1] for record in records]
-        packed = [record[2] for record in records]
-        order = np.lexsort((ids, distances)).tolist()
-        return Neighborhood(ids, labels, points, distances, packed).take(order)
+        order = np.lexsort(([record.id for record in records], distances)).tolist()
+        return Neighborhood(records, points, distances).take(order)

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from saltag.learning.method import Labels, Points, votes_of
+from saltag.learning.method import votes_of
 from saltag.learning.sampling import DUPLICATE_SHARE, split
+from saltag.learning.store import Labels
+from saltag.vectors import Points
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]

@@ -3,16 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from saltag.learning.method import (
-    Ballot,
-    Labels,
-    Neighborhood,
-    Points,
-    Prior,
-    Space,
-    tally,
-    votes_of,
-)
+from saltag.learning.method import Neighborhood, Prior, Space, Vote, tally, votes_of
+from saltag.learning.store import Labels
+from saltag.vectors import Points
 
 RUNNERS_UP = 24
 """Neighbours past the k-th have no vote, but their labels fill the list of candidates."""
@@ -49,7 +42,7 @@ class MajorityVote:
     def fit(self, vectors: Points, labels: Sequence[Labels]) -> Space:
         return self.fit_space(vectors)
 
-    def vote(self, neighborhood: Neighborhood) -> Ballot:
+    def vote(self, neighborhood: Neighborhood) -> Vote:
         voting = neighborhood.labels[: self.k]
         votes = tally(voting, [1] * len(voting))
         scores: dict[str, float] = {}
@@ -57,7 +50,7 @@ class MajorityVote:
             for label in votes_of(labels):
                 # A label's nearest example adds 1 / rank: it breaks ties and overturns no vote.
                 scores.setdefault(label, (votes.get(label, 0) + 1 / rank) / (len(voting) + 1))
-        return Ballot(scores, self._closeness(float(neighborhood.distances[0])))
+        return Vote(scores, self._closeness(float(neighborhood.distances[0])))
 
     def _closeness(self, distance: float) -> float:
         return 1 / (1 + distance / self.typical_distance)

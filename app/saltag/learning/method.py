@@ -7,10 +7,8 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-Points = NDArray[np.float32]
-"""(count, dimensions)."""
-
-Labels = tuple[str, ...]
+from saltag.learning.store import Labels, Record
+from saltag.vectors import Points
 
 NEGATIVE = ""
 """The name under which negative examples vote. No real label is empty."""
@@ -39,27 +37,23 @@ class Sphere(Space, Protocol):
 class Neighborhood:
     """Examples round a query, nearest first."""
 
-    ids: Sequence[str]
-    labels: Sequence[Labels]
+    records: Sequence[Record]
     points: Points
     """Embedded."""
     distances: NDArray[np.float32]
-    packed: Sequence[bytes]
-    """The vectors as they are stored."""
+
+    @property
+    def labels(self) -> list[Labels]:
+        return [record.labels for record in self.records]
 
     def take(self, rows: list[int]) -> "Neighborhood":
-        if rows == list(range(len(self.ids))):
+        if rows == list(range(len(self.records))):
             return self
-        return Neighborhood(
-            [self.ids[row] for row in rows],
-            [self.labels[row] for row in rows],
-            self.points[rows],
-            self.distances[rows],
-            [self.packed[row] for row in rows],
-        )
+        records = [self.records[row] for row in rows]
+        return Neighborhood(records, self.points[rows], self.distances[rows])
 
 
-class Ballot(NamedTuple):
+class Vote(NamedTuple):
     scores: dict[str, float]
     """By label, about 0 for none of the vote and 1 for all. The earlier label wins a tie."""
     closeness: float
@@ -74,7 +68,7 @@ class Trial(NamedTuple):
     """The vote on an example that was held out, along with those most like it."""
 
     labels: Labels
-    ballot: Ballot
+    vote: Vote
 
 
 class Prior(NamedTuple):
@@ -111,7 +105,7 @@ class Method(Protocol):
     def fit(self, vectors: Points, labels: Sequence[Labels]) -> Space:
         """A repeatable function of a sample of at least one example."""
 
-    def vote(self, neighborhood: Neighborhood) -> Ballot:
+    def vote(self, neighborhood: Neighborhood) -> Vote:
         """The neighbourhood is never empty."""
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from saltag.learning.types import Vector
+from saltag.vectors import Vector
 
 _STEPS = 127
 
@@ -16,9 +16,14 @@ class Packing(NamedTuple):
 
     width: int
     """Bytes for each number."""
-    pack: Callable[[Vector], bytes]
+    encode: Callable[[Vector], bytes]
     unpack: Callable[[bytes], Vector]
     """Of several vectors' bytes joined, it gives the vectors joined."""
+
+    def pack(self, vector: Vector) -> bytes:
+        if not np.isfinite(vector).all():
+            raise ValueError("A vector holds a value that is not finite.")
+        return self.encode(np.asarray(vector, np.float32))
 
 
 def _pack_roots(vector: Vector) -> bytes:

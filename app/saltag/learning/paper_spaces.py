@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from saltag.learning.method import Points
+from saltag.vectors import Points
 
 # Hu moments span forty orders of magnitude; beyond this, squared distances would overflow.
 _FARTHEST = 1e15

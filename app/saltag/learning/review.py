@@ -11,8 +11,8 @@ import numpy as np
 
 from saltag.learning.classifier import Classifier
 from saltag.learning.likeness import distances_from
-from saltag.learning.method import Points
 from saltag.learning.types import Verdict
+from saltag.vectors import Points
 
 _WIDTH_NEIGHBOR = 5
 """A picture's cover fades at the usual distance to its neighbour of this rank."""

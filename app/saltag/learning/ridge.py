@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import sposv
 
-from saltag.learning.axes import leading_axes, unit
-from saltag.learning.method import Ballot, Labels, Neighborhood, Points, Prior, tally
-from saltag.learning.types import Vector
+from saltag.learning.method import Neighborhood, Prior, Vote, tally
+from saltag.learning.pca import leading_axes
+from saltag.learning.store import Labels
+from saltag.vectors import Points, Vector, unit
 
 NETWORK_PRIOR = Prior(
     sharpness=10.0,
@@ -64,16 +65,16 @@ class RidgeVote:
         variances = 1 + self.whitening * vectors.shape[1] * shares
         return Whitening(axes, np.asarray(1 - variances**-0.5, np.float32))
 
-    def vote(self, neighborhood: Neighborhood) -> Ballot:
-        points = neighborhood.points
+    def vote(self, neighborhood: Neighborhood) -> Vote:
+        points, labels = neighborhood.points, neighborhood.labels
         kernel = np.exp(self.gamma * (points @ points.T - 1) / (1 - self.unrelated))
         kernel.flat[:: len(kernel) + 1] += self.penalty
         likeness = 1 - neighborhood.distances**2 / (2 * (1 - self.unrelated))
         # The penalty keeps the kernel positive definite, so Cholesky's method cannot fail.
         _, solution, _ = sposv(kernel.T, np.exp(self.gamma * (likeness - 1)), overwrite_a=True)
         weights = solution.tolist()
-        totals = tally(neighborhood.labels, weights)
-        counts = tally(neighborhood.labels, [1] * len(weights))
+        totals = tally(labels, weights)
+        counts = tally(labels, [1] * len(weights))
         leader = max(totals, key=totals.__getitem__)
         scores = {
             label: total * (counts[leader] / counts[label]) ** self.balance
@@ -81,7 +82,7 @@ class RidgeVote:
         }
         closeness = min(max((totals[leader] + float(likeness[0])) / 2, 0.0), 1.0)
         # A label's pictures lie farther from its examples while it has only one or two.
-        return Ballot(scores, closeness ** (1 - 3.0 ** -counts[leader]), weights)
+        return Vote(scores, closeness ** (1 - 3.0 ** -counts[leader]), weights)
 
     def _within_labels(self, vectors: Points, labels: Sequence[Labels]) -> Points:
         """Each vector less the mean of those with its labels. Negatives have nothing in common."""

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from saltag.learning.method import Labels, Points
-from saltag.learning.store import Record
+from saltag.learning.store import Labels, Record
+from saltag.vectors import Points
 
 _Item = TypeVar("_Item")
 
@@ -38,8 +38,8 @@ def balanced_sample(records: Iterable[Record], limit: int, per_label: int) -> li
     groups: dict[Labels, list[Record]] = {}
     promised = 0
     for record in records:
-        if promised < limit or record[1] in groups:
-            group = groups.setdefault(record[1], [])
+        if promised < limit or record.labels in groups:
+            group = groups.setdefault(record.labels, [])
             promised += len(group) < MIN_PER_LABEL
             if len(group) < per_label:
                 group.append(record)

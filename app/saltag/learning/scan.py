@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from saltag.learning.method import Labels, Points, Space
-from saltag.learning.store import Record, Store, in_blocks
-from saltag.learning.types import Vector
+from saltag.learning.method import Space
+from saltag.learning.store import Labels, Record, Store, in_blocks
+from saltag.vectors import Points, Vector
 
 
 class Scan:
@@ -27,7 +27,7 @@ class Scan:
         return self._points.nbytes
 
     def add(self, record: Record) -> None:
-        self._waiting[record[0]] = record
+        self._waiting[record.id] = record
 
     def remove(self, example_id: str) -> None:
         self._waiting.pop(example_id, None)
@@ -36,7 +36,7 @@ class Scan:
             return
         moved, last = self._records.pop(), len(self._records)
         if row != last:
-            self._records[row], self._rows[moved[0]] = moved, row
+            self._records[row], self._rows[moved.id] = moved, row
             self._points[row], self._squares[row] = self._points[last], self._squares[last]
 
     def nearest(self, point: Vector, count: int, per_label: int) -> tuple[list[Record], Points]:
@@ -60,7 +60,7 @@ class Scan:
                 self._squares = np.resize(self._squares, capacity)
             self._points[start : start + len(block)] = points
             self._squares[start : start + len(block)] = np.einsum("ij,ij->i", points, points)
-            self._rows.update((record[0], row) for row, record in enumerate(block, start))
+            self._rows.update((record.id, row) for row, record in enumerate(block, start))
             self._records += block
         self._waiting.clear()
 
@@ -88,6 +88,6 @@ def choose(
     """Nearest first: the `count` nearest rows, all that may tie with them, and spread's."""
     order = np.argsort(remoteness, kind="stable")
     chosen = remoteness <= remoteness[order[:count][-1]] + rounding
-    chosen[order[spread((records[row][1] for row in order.tolist()), count, per_label)]] = True
+    chosen[order[spread((records[row].labels for row in order.tolist()), count, per_label)]] = True
     rows: list[int] = order[chosen[order]].tolist()
     return rows

@@ -9,7 +9,7 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from operator import itemgetter
+from operator import attrgetter
 from statistics import median_low
 
 import cv2
@@ -17,11 +17,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import dct
 
-from saltag.learning.axes import lengths, unit
-from saltag.learning.method import Labels, Points, Sphere
+from saltag.learning.method import Sphere
 from saltag.learning.scan import choose
-from saltag.learning.store import Record, Store, in_blocks
-from saltag.learning.types import Vector
+from saltag.learning.store import Labels, Record, Store, in_blocks
+from saltag.vectors import Points, Vector, lengths, unit
 
 _BITS = 1024
 _MIN_SHORTLIST = 1024
@@ -56,8 +55,8 @@ class Sieve:
         return self._signs.nbytes + self._lengths.nbytes + sum(c.nbytes for c in self._crowds)
 
     def remove(self, example_id: str) -> None:
-        row = bisect_left(self._records, example_id, key=itemgetter(0))
-        if row < len(self._records) and self._records[row][0] == example_id:
+        row = bisect_left(self._records, example_id, key=attrgetter("id"))
+        if row < len(self._records) and self._records[row].id == example_id:
             self._removed.append(row)
 
     def nearest(self, point: Vector, count: int, per_label: int) -> list[Record]:
@@ -99,10 +98,10 @@ def _least(differences: NDArray[np.generic], count: int) -> NDArray[np.intp]:
 
 def _crowds(records: Sequence[Record]) -> list[NDArray[np.intp]]:
     """The rows of labels that dwarf the rest, and could fill a shortlist by themselves."""
-    sizes: Counter[Labels] = Counter(record[1] for record in records)
+    sizes: Counter[Labels] = Counter(record.labels for record in records)
     crowded = max(_CROWD_FACTOR * median_low(sizes.values()), _MIN_SHORTLIST // 4)
     return [
-        np.flatnonzero([record[1] == labels for record in records])
+        np.flatnonzero([record.labels == labels for record in records])
         for labels, size in sizes.most_common(_MAX_CROWDS)
         if size >= crowded
     ]

@@ -3,15 +3,24 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
+import msgspec
 
-from saltag.learning.method import Labels, Points
 from saltag.learning.packing import Packing
-from saltag.learning.types import Example
+from saltag.vectors import Points
 
-Record = tuple[str, Labels, bytes]
-"""Id, labels and packed vector. The garbage collector skips plain tuples, but not named ones."""
+Labels = tuple[str, ...]
+"""Empty for a negative example: "none of these"."""
+
+
+class Record(msgspec.Struct, frozen=True, order=True, gc=False):
+    """One example. The garbage collector would walk a million dataclasses, but skips these."""
+
+    id: str
+    """The picture's content hash, in hex. It orders samples and breaks ties."""
+    labels: Labels
+    packed: bytes
+    """The vector, as the database holds it."""
+
 
 _OVERHEAD_BYTES = 320
 """What Python spends on a record besides its vector."""
@@ -45,10 +54,9 @@ class Store:
 
     def put(self, record: Record) -> bool:
         """Add or replace a record; true if that changed anything."""
-        example_id = record[0]
-        shard = self._shards.setdefault(example_id[:2], {})
-        previous = shard.get(example_id)
-        shard[example_id] = record
+        shard = self._shards.setdefault(record.id[:2], {})
+        previous = shard.get(record.id)
+        shard[record.id] = record
         self._count += previous is None
         return record != previous
 
@@ -63,29 +71,18 @@ class Store:
         for _, shard in sorted(self._shards.copy().items()):
             yield from sorted(shard.copy().values())
 
-    def record(self, example: Example) -> Record:
-        return (
-            example.id,
-            tuple(sys.intern(str(name)) for name in example.labels),
-            self.pack(example.vector),
-        )
-
-    def pack(self, vector: NDArray[np.floating]) -> bytes:
-        stored = np.asarray(vector, np.float32)
-        if stored.shape != (self._dimensions,):
-            raise ValueError(
-                f"Expected a vector of shape ({self._dimensions},), got {stored.shape}."
-            )
-        if not np.isfinite(stored).all():
-            raise ValueError("A vector holds a value that is not finite.")
-        return self._packing.pack(stored)
+    def checked(self, record: Record) -> Record:
+        """The record as it is kept: examples share one copy of each label's name."""
+        if len(record.packed) != self._dimensions * self._packing.width:
+            raise ValueError(f"Example {record.id} has no vector of {self._dimensions} numbers.")
+        return Record(record.id, tuple(map(sys.intern, record.labels)), record.packed)
 
     def unpack(self, packed: Sequence[bytes]) -> Points:
         """At least one packed vector, as rows."""
         return self._packing.unpack(b"".join(packed)).reshape(-1, self._dimensions)
 
     def vectors(self, records: Sequence[Record]) -> Points:
-        return self.unpack([packed for _, _, packed in records])
+        return self.unpack([record.packed for record in records])
 
 
 def in_blocks(records: Sequence[Record]) -> Iterator[Sequence[Record]]:

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from saltag.learning.method import Space
 from saltag.learning.store import Record, Store, in_blocks
-from saltag.learning.types import Vector
+from saltag.vectors import Vector
 
 
 class Tree:
@@ -40,4 +40,4 @@ class Tree:
             asked *= 2
 
     def _present(self, rows: list[int]) -> list[Record]:
-        return [record for row in rows if (record := self._records[row])[0] not in self._removed]
+        return [record for row in rows if (record := self._records[row]).id not in self._removed]

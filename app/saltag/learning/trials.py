@@ -19,11 +19,11 @@ def run_trials(
 
     A record whose labels all leave with its fold could only fail, and is passed over.
     """
-    vectors, labels = store.vectors(records), [record[1] for record in records]
+    vectors, labels = store.vectors(records), [record.labels for record in records]
     folds, scenes = split(vectors, labels, method.prior.duplicate_distance)
     for fold in range(FOLDS):
         kept = [record for record, home in zip(records, folds, strict=True) if home != fold]
-        known = {name for record in kept for name in votes_of(record[1])}
+        known = {name for record in kept for name in votes_of(record.labels)}
         rows = [
             row
             for row in scenes
@@ -31,7 +31,7 @@ def run_trials(
         ]
         if not rows:
             continue
-        space = method.fit(vectors[folds != fold], [record[1] for record in kept])
+        space = method.fit(vectors[folds != fold], [record.labels for record in kept])
         index = Index(space, store, kept)
         for row in rows[:_TRIALS_PER_FOLD]:
             found = index.search(vectors[row], method.voters, method.voters_per_label)

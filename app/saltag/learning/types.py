@@ -3,21 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-Vector = NDArray[np.float32]
 UnknownReason = Literal["unfamiliar", "negative"]
 
 DEFAULT_STRICTNESS = 0.5
-
-
-class Example(NamedTuple):
-    id: str
-    """The picture's content hash, in hex. It orders samples and breaks ties."""
-    labels: tuple[str, ...]
-    """Empty for a negative example: "none of these"."""
-    vector: NDArray[np.floating]
 
 
 class Scored(NamedTuple):

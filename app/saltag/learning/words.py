@@ -8,9 +8,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from saltag.learning.axes import unit
-from saltag.learning.method import Ballot, Neighborhood, Points, Prior
-from saltag.learning.types import Vector
+from saltag.learning.method import Neighborhood, Prior, Vote
+from saltag.vectors import Points, Vector, unit
 
 _RUNNERS = 32
 """Only the words that fit a picture best take part in its vote."""
@@ -50,29 +49,29 @@ class Vocabulary:
     def nbytes(self) -> int:
         return self._vectors.nbytes
 
-    def blend(self, ballot: Ballot, voters: Neighborhood, pictures: Points) -> Ballot:
+    def blend(self, vote: Vote, voters: Neighborhood, pictures: Points) -> Vote:
         """`pictures` holds the raw vectors of the query and then of the voters, who may be none."""
         pictures = unit(pictures)
         rows = np.argsort(-(self._vectors @ pictures[0]), kind="stable")[:_RUNNERS]
         cosines = pictures @ self._vectors[rows].T
         guesses = self._guesses(cosines)
         labels = [self._labels[row] for row in rows]
-        unseen = [label not in ballot.scores for label in labels]
+        unseen = [label not in vote.scores for label in labels]
         trust = 1 - _DOUBT * float(np.average(unseen, weights=guesses[0] + 1e-12))
-        unexplained = guesses[0] - trust * (np.array(ballot.weights) @ guesses[1:])
-        scores = {label: trust * score for label, score in ballot.scores.items()}
+        unexplained = guesses[0] - trust * (np.array(vote.weights) @ guesses[1:])
+        scores = {label: trust * score for label, score in vote.scores.items()}
         for label, score in zip(labels, unexplained.tolist(), strict=True):
             scores[label] = scores.get(label, 0.0) + score
 
         winner = max(scores, key=scores.__getitem__)
         if winner not in labels:
-            return ballot._replace(scores=scores)
+            return vote._replace(scores=scores)
         threshold = self._prior.word_cosine
         cosine = cosines[0, labels.index(winner)]
         fit = np.interp(cosine, [0, threshold, _PERFECT_FIT * threshold], [0, 0.5, 1])
         examples = sum(winner in names for names in voters.labels)
         faded = float(fit) / (1 + (examples / _HALF_FADED) ** 2)
-        return ballot._replace(scores=scores, word_familiarity=faded)
+        return vote._replace(scores=scores, word_familiarity=faded)
 
     def _guesses(self, cosines: Points) -> Points:
         """Scores that the prior's calibration turns back into the network's own log-odds."""

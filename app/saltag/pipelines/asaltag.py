@@ -5,12 +5,13 @@ from saltag.learning.packing import FLOATS
 from saltag.learning.paper_spaces import min_max
 from saltag.pipelines.base import Analysis, Pipeline
 from saltag.pipelines.objects import describe_objects
+from saltag.vectors import Vector
 from saltag.vision.asaltag_features import DIMENSIONS, features, otsu_mask
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.objects import find_regions
 from saltag.vision.saliency import mbplus
 from saltag.vision.saliency.working import resize_map
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.types import Pixels
 
 
 def describe(pixels: Pixels, networks: Networks) -> Vector:

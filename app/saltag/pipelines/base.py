@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from saltag.learning.method import Method
 from saltag.learning.packing import Packing
+from saltag.vectors import Vector
 from saltag.vision.networks.models import Model
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.objects import Region
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.types import Pixels
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from saltag.learning.packing import ROOTS
 from saltag.learning.ridge import RidgeVote
 from saltag.pipelines.base import Analysis, Pipeline
 from saltag.pipelines.objects import describe_objects
+from saltag.vectors import Vector, unit
 from saltag.vision.colour import HISTOGRAM_LENGTH, colour_histogram
 from saltag.vision.networks.dinov2 import DINOV2, WIDTH, Tokens, embed
 from saltag.vision.networks.runtime import Networks
-from saltag.vision.pooling import focus, rarity, unit, weighted_mean
+from saltag.vision.pooling import focus, rarity, weighted_mean
 from saltag.vision.saliency.closeups import find_objects
 from saltag.vision.saliency.probe import object_log_odds
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.types import Pixels
 
 _PATCH_WEIGHT = 0.8
 # The background's colours still count a little: they tell a beach from a mountain.

@@ -10,11 +10,12 @@ from saltag.learning.packing import FLOATS
 from saltag.learning.paper_spaces import principal_components
 from saltag.pipelines.base import Analysis, Pipeline
 from saltag.pipelines.objects import describe_objects
+from saltag.vectors import Vector
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.objects import find_regions
 from saltag.vision.saliency.lps.method import WORKING_SIDE, trace
 from saltag.vision.saliency.working import resize_map
-from saltag.vision.types import Pixels, SaliencyMap, Vector
+from saltag.vision.types import Pixels, SaliencyMap
 
 MAP_SIDE = 16
 COMPONENTS = 50

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
+from saltag.vectors import Vector
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.objects import Region
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.types import Pixels
 
 # Examples show their subject with some surroundings, so a crop keeps some too.
 _MARGIN = 0.15

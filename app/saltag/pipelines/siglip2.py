@@ -10,6 +10,7 @@ from saltag.learning.packing import ROOTS
 from saltag.learning.ridge import NETWORK_PRIOR, RidgeVote
 from saltag.pipelines.base import Analysis, Pipeline, Words
 from saltag.pipelines.objects import describe_objects
+from saltag.vectors import Vector, unit
 from saltag.vision.colour import HISTOGRAM_LENGTH, colour_histogram
 from saltag.vision.networks.dinov2 import DINOV2, embed
 from saltag.vision.networks.runtime import Networks
@@ -21,9 +22,9 @@ from saltag.vision.networks.siglip2 import (
     embed_picture,
     embed_texts,
 )
-from saltag.vision.pooling import centrality, unit
+from saltag.vision.pooling import centrality
 from saltag.vision.saliency.closeups import find_objects
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.types import Pixels
 
 _PROMPTS = ("a photo of a {}.", "{}, a photo")
 _COLOUR_WEIGHT = 0.25

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from saltag.vision.types import Mask, Pixels, SaliencyMap, Vector
+from saltag.vectors import Vector
+from saltag.vision.types import Mask, Pixels, SaliencyMap
 
 Grey = NDArray[np.uint8]
 """(height, width)."""

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from saltag.vision.types import Pixels, Vector
+from saltag.vectors import Vector
+from saltag.vision.types import Pixels
 
 _HUES, _SATURATIONS, _VALUES = _BINS = 24, 5, 3
 HISTOGRAM_LENGTH = math.prod(_BINS)

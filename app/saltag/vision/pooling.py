@@ -5,17 +5,11 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from saltag.vision.types import Vector
+from saltag.vectors import Vector, unit
 
 Grid = NDArray[np.float32]
 
 _RARITY_SHARPNESS = 4.0
-
-
-def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Scaled to length 1 along the last axis; a zero vector stays zero."""
-    lengths = np.sqrt(np.vecdot(vectors, vectors)).clip(min=1e-12)
-    return np.asarray(vectors / lengths[..., None], np.float32)
 
 
 def affinities(patches: Grid, sharpness: float) -> NDArray[np.float32]:

@@ -11,6 +11,3 @@ SaliencyMap = NDArray[np.float32]
 
 Mask = NDArray[np.bool_]
 """(height, width), true on the object."""
-
-Vector = NDArray[np.float32]
-"""(dimensions,)."""

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from saltag.learning.classifier import Classifier
-from saltag.learning.types import Example
+from saltag.learning.store import Record
 from saltag.pipelines.base import Pipeline
 from saltag.service.indexes.words import WordVectors
 from saltag.service.metrics import Metrics
@@ -85,7 +85,7 @@ class LiveIndex:
     def _load_page(self, collection: Collection, after: int) -> int | None:
         with self._reading(collection) as connection:
             page = vectors.taught_page(connection, collection, after)
-        self.classifier.apply(map(self._example, page), ())
+        self.classifier.apply(map(_record, page), ())
         return page[-1].example_pk if page else None
 
     def _apply_changes(self, collection: Collection) -> bool:
@@ -98,7 +98,7 @@ class LiveIndex:
             with self._reading(collection) as connection:
                 present = vectors.taught_among(connection, collection, ids)
             gone = set(ids) - {stored.example_id for stored in present}
-            self.classifier.apply(map(self._example, present), gone)
+            self.classifier.apply(map(_record, present), gone)
         return words_changed
 
     @contextmanager
@@ -109,6 +109,6 @@ class LiveIndex:
                 raise Superseded
             yield connection
 
-    def _example(self, stored: vectors.StoredVector) -> Example:
-        vector = self.pipeline.packing.unpack(stored.data)
-        return Example(stored.example_id, tuple(stored.labels), vector)
+
+def _record(stored: vectors.StoredVector) -> Record:
+    return Record(stored.example_id, tuple(stored.labels), stored.data)

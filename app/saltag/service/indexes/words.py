@@ -9,7 +9,7 @@ from saltag.service.workers.pool import Ticket
 from saltag.storage import labels
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
-from saltag.vision.types import Vector
+from saltag.vectors import Vector
 
 # Few enough that a live request never waits long behind one job.
 _LABELS_PER_JOB = 4

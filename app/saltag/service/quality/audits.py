@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from saltag.learning.audit import Suspect, find_suspects
 from saltag.learning.classifier import Classifier
 from saltag.learning.holdout import Holdout
-from saltag.learning.method import Labels
+from saltag.learning.store import Labels
 from saltag.schemas import AuditItem, AuditPage, Paging
 from saltag.service.answers.scores import scored_labels
 from saltag.service.indexes.cache import Indexes
@@ -78,8 +78,8 @@ class Audits:
             record = classifier.store.get(example_id)
             if example_id not in suspected or example_id in audit.corrected:
                 audit.is_stale = True
-            elif record and set(record[1]) == set(suspected[example_id]):
-                audit.confirmed |= {record[:2], (example_id, suspected[example_id])}
+            elif record and set(record.labels) == set(suspected[example_id]):
+                audit.confirmed |= {(record.id, record.labels), (example_id, suspected[example_id])}
             else:
                 audit.corrected.add(example_id)
         allowance = audit.searched // _EXAMPLES_PER_REUSE if audit.open_places() else 0

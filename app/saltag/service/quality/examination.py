@@ -9,7 +9,7 @@ from saltag.datasets.model import Dataset, Entry
 from saltag.errors import Problem
 from saltag.labels import fold_label
 from saltag.learning.classifier import Classifier
-from saltag.learning.types import Neighbor, Vector, Verdict
+from saltag.learning.types import Neighbor, Verdict
 from saltag.schemas import SkippedFile
 from saltag.schemas.examples import example_id
 from saltag.service.indexes.live import LiveIndex
@@ -17,6 +17,7 @@ from saltag.service.quality.findings import ONE_LABEL, Findings, outcome_of
 from saltag.service.tasks import for_each
 from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
+from saltag.vectors import Vector
 from saltag.wording import counted, listed
 
 _NEIGHBORS = 16
@@ -112,7 +113,9 @@ class Examination:
         if 2 * self._copies > len(self._findings.outcomes):
             return "Most of the pictures are copies of stored examples. Test with new ones."
         classifier = self._index.classifier
-        if len(self._spellings) < 2 and all(record[1] for record in classifier.store.in_order()):
+        if len(self._spellings) < 2 and all(
+            record.labels for record in classifier.store.in_order()
+        ):
             return ONE_LABEL
         return None
 

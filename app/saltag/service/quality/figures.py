@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saltag.learning.method import NEGATIVE, Labels
+from saltag.learning.method import NEGATIVE
+from saltag.learning.store import Labels
 from saltag.schemas.quality import (
     NONE_OF_THESE,
     CalibrationBin,

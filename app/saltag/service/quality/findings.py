@@ -7,7 +7,8 @@ from typing import Literal
 
 from saltag.learning.classifier import Classifier
 from saltag.learning.holdout import SAMPLE_LIMIT, Holdout
-from saltag.learning.method import NEGATIVE, Labels, votes_of
+from saltag.learning.method import NEGATIVE, votes_of
+from saltag.learning.store import Labels
 from saltag.learning.types import Verdict
 from saltag.schemas import SkippedFile
 from saltag.service.answers.scores import tags_that_apply
@@ -74,7 +75,7 @@ def try_examples(
     sampled = Counter(name for names in labels for name in names)
     for row, verdict in holdout.verdicts(rows, likeness.siblings, strictness):
         weight = min((sizes.get(name, 1) / sampled[name] for name in labels[row]), default=1.0)
-        findings.outcomes.append(outcome_of(holdout.records[row][0], labels[row], verdict, weight))
+        findings.outcomes.append(outcome_of(holdout.records[row].id, labels[row], verdict, weight))
 
     findings.sampled = len(labels) < len(classifier)
     if findings.sampled:

@@ -7,7 +7,6 @@ import numpy as np
 from sqlalchemy import Connection
 
 from saltag.learning.review import review_order
-from saltag.learning.types import Vector
 from saltag.schemas import Paging, ReviewItem, ReviewPage
 from saltag.service.answers.scores import scored_labels
 from saltag.service.indexes.cache import Indexes
@@ -17,6 +16,7 @@ from saltag.service.quality.results import Results, Slot
 from saltag.storage import collections, examples, vectors
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
+from saltag.vectors import Vector
 
 POOL = 1000
 """This many waiting pictures are ranked at a time. The rest follow by id, and move up in turn."""

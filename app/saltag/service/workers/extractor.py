@@ -11,10 +11,10 @@ from saltag.pipelines.base import Pipeline
 from saltag.schemas import SaliencyOptions
 from saltag.service.workers import jobs
 from saltag.service.workers.pool import Ticket, WorkerPool
+from saltag.vectors import Vector
 from saltag.vision.networks.models import Model
 from saltag.vision.networks.store import ModelStore
 from saltag.vision.saliency.registry import METHODS
-from saltag.vision.types import Vector
 
 log = structlog.get_logger()
 

@@ -9,11 +9,11 @@ from saltag.pipelines.registry import PIPELINES
 from saltag.schemas import Box, ImageSize
 from saltag.schemas.base import SaliencyOutput
 from saltag.service.workers.workbench import Workbench
+from saltag.vectors import Vector
 from saltag.vision.decode import Picture, thumbnail
 from saltag.vision.objects import Region
 from saltag.vision.rendering import render
 from saltag.vision.saliency.registry import METHODS
-from saltag.vision.types import Vector
 
 # Objects are described from crops, which want more pixels than the whole picture does.
 _DETAIL_FOR_OBJECTS = 2

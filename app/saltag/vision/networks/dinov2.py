@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from saltag.vectors import Vector
 from saltag.vision.networks.models import GRAPH_FILE, Download, Model
 from saltag.vision.networks.patches import cut_patches
 from saltag.vision.networks.runtime import Networks
-from saltag.vision.types import Pixels, Vector
+from saltag.vision.types import Pixels
 
 WIDTH = 384
 PATCH_SIDE = 14

@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from saltag.vectors import unit
 from saltag.vision.networks.dinov2 import Tokens, embed
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.objects import MAX_OBJECTS, Region, connected_parts, find_regions, object_mask
-from saltag.vision.pooling import Grid, unit
+from saltag.vision.pooling import Grid
 from saltag.vision.saliency.tokens import propagated_log_odds, saliency_from_tokens
 from saltag.vision.types import Mask, Pixels, SaliencyMap
 

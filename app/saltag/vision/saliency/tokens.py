@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from saltag.vectors import unit
 from saltag.vision.networks.dinov2 import Tokens, embed
 from saltag.vision.networks.runtime import Networks
-from saltag.vision.pooling import Grid, affinities, unit, weighted_mean
+from saltag.vision.pooling import Grid, affinities, weighted_mean
 from saltag.vision.saliency.probe import object_log_odds
 from saltag.vision.saliency.refinement import refine, sigmoid
 from saltag.vision.types import Pixels, SaliencyMap

@@ -1,21 +1,11 @@
-"""Small pieces of linear algebra on rows of points."""
+"""Principal component analysis."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from saltag.learning.method import Points
+from saltag.vectors import Points
 
 _SPARE_AXES = 16
-
-
-def lengths(rows: Points) -> NDArray[np.float32]:
-    """Never quite zero, so that one can divide by them."""
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(min=1e-12), np.float32)
-
-
-def unit(rows: Points) -> Points:
-    """Each row at length 1; a zero row stays zero."""
-    return rows / lengths(rows)[:, None]
 
 
 def leading_axes(rows: Points, count: int) -> tuple[Points, NDArray[np.float32]]:
