@@ -78,12 +78,28 @@ def test_an_import_that_learned_nothing_is_an_error(collection, bring):
 
 def test_resuming_sends_only_what_is_missing(sqlite_server, tmp_path):
     collection = sqlite_server.new_collection()
-    teach(collection, "cat", each=3)
-    already = 'saltag_request_seconds_count{operation="add_example",status="200"}'
-    before = sqlite_server.metric(already)
-    report = collection.learn(folder_of(tmp_path, labelled_files("cat", "coffee", each=3)))
-    assert (report.added, report.duplicates) == (3, 3)
-    assert sqlite_server.metric(already) == before
+    collection.import_archive(zipped(labelled_files("cat", each=9)))
+    folder = folder_of(tmp_path, labelled_files("cat", "coffee", each=9))
+    counters = [
+        'saltag_stage_seconds_count{stage="store"}',
+        'saltag_request_seconds_count{operation="import_archive",status="200"}',
+    ]
+    before, progress = [*map(sqlite_server.metric, counters)], []
+
+    report = collection.learn(folder, on_progress=progress.append)
+
+    assert (report.added, report.duplicates) == (9, 9)
+    assert [(step.done, step.total) for step in progress] == [(n, 18) for n in range(1, 19)]
+    pictures, requests = (
+        sqlite_server.metric(c) - n for c, n in zip(counters, before, strict=True)
+    )
+    assert (pictures, requests) == (9, 2)
+
+
+def test_copies_under_one_label_are_one_example_with_each_path(collection, bring):
+    report = bring(collection, {f"cat/{name}.jpg": photo("cat") for name in "abc"})
+    assert (report.added, report.duplicates) == (1, 2)
+    assert [e.refs for e in collection.examples()] == [["cat/a.jpg", "cat/b.jpg", "cat/c.jpg"]]
 
 
 def test_progress_comes_as_lines_and_the_last_one_is_the_outcome(sqlite_server):

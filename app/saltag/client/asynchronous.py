@@ -1,36 +1,28 @@
-"""The twin of `Client` for asyncio programs: the same methods, awaited."""
+"""The client for asyncio programs. It has the methods of `Client`, to be awaited."""
 
 import asyncio
 import os
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
-from typing import Self, TypeVar
+from typing import Self
 
 import httpx
 
 from saltag.client.blocking import Client, Collection
-from saltag.client.call import Call
+from saltag.client.call import Call, T
 from saltag.client.connection import DEFAULT_PATIENCE, DEFAULT_TIMEOUT, Connection
-from saltag.client.paging import all_items_async
 from saltag.client.parallel import DEFAULT_PARALLEL
 from saltag.client.routes import CollectionRoutes, ServerRoutes
 from saltag.client.waiting import DEFAULT_SETTLE_TIMEOUT, SettleWatch
 from saltag.schemas import (
-    AuditItem,
     CollectionInfo,
     Evaluation,
     EvaluationOptions,
-    ExampleInfo,
     ImportOptions,
     ImportProgress,
     ImportReport,
-    ReviewItem,
 )
-from saltag.schemas.base import ExampleState
-
-T = TypeVar("T")
 
 
 class AsyncClient(ServerRoutes):
@@ -73,28 +65,10 @@ class AsyncCollection(CollectionRoutes):
         super().__init__(name)
         self._client = client
 
-    def examples(
-        self,
-        *,
-        label: str | None = None,
-        state: ExampleState | None = None,
-        ref: str | None = None,
-        batch: str | None = None,
-    ) -> AsyncIterator[ExampleInfo]:
-        return all_items_async(
-            partial(self.examples_page, label=label, state=state, ref=ref, batch=batch)
-        )
-
-    def audit(self) -> AsyncIterator[AuditItem]:
-        return all_items_async(self.audit_page)
-
-    def review(self) -> AsyncIterator[ReviewItem]:
-        return all_items_async(self.review_page)
-
     async def evaluate(
         self, source: str | os.PathLike[str] | None = None, options: EvaluationOptions | None = None
     ) -> Evaluation:
-        return await self._on_thread(lambda twin: twin.evaluate(source, options))
+        return await self._on_thread(lambda blocking: blocking.evaluate(source, options))
 
     async def learn(
         self,
@@ -107,7 +81,7 @@ class AsyncCollection(CollectionRoutes):
     ) -> ImportReport:
         """`on_progress` is called from a thread, here and in `export`."""
         return await self._on_thread(
-            lambda twin: twin.learn(
+            lambda blocking: blocking.learn(
                 source, options, pipeline=pipeline, on_progress=on_progress, parallel=parallel
             )
         )
@@ -115,7 +89,7 @@ class AsyncCollection(CollectionRoutes):
     async def export(
         self, destination: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None
     ) -> None:
-        await self._on_thread(lambda twin: twin.export(destination, on_progress))
+        await self._on_thread(lambda blocking: blocking.export(destination, on_progress))
 
     async def wait_until_settled(
         self,

@@ -3,35 +3,27 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import httpx
 
-from saltag.client.call import Call
+from saltag.client.call import Call, T
 from saltag.client.connection import DEFAULT_PATIENCE, DEFAULT_TIMEOUT, Connection
 from saltag.client.evaluating import evaluate_source
 from saltag.client.files import replacing
 from saltag.client.learning import learn
-from saltag.client.paging import all_items
 from saltag.client.parallel import DEFAULT_PARALLEL
-from saltag.client.routes import CollectionRoutes, ServerRoutes
+from saltag.client.routes import BlockingRoutes, ServerRoutes
 from saltag.client.waiting import DEFAULT_SETTLE_TIMEOUT, SettleWatch
 from saltag.schemas import (
-    AuditItem,
     CollectionInfo,
     Evaluation,
     EvaluationOptions,
-    ExampleInfo,
     ImportOptions,
     ImportProgress,
     ImportReport,
-    ReviewItem,
 )
-from saltag.schemas.base import ExampleState
-
-T = TypeVar("T")
 
 
 class Client(ServerRoutes):
@@ -82,31 +74,10 @@ class Client(ServerRoutes):
             yield from response.iter_bytes()
 
 
-class Collection(CollectionRoutes):
+class Collection(BlockingRoutes):
     def __init__(self, client: Client, name: str) -> None:
         super().__init__(name)
         self._client = client
-
-    def examples(
-        self,
-        *,
-        label: str | None = None,
-        state: ExampleState | None = None,
-        ref: str | None = None,
-        batch: str | None = None,
-    ) -> Iterator[ExampleInfo]:
-        """All that match, oldest first, fetched a page at a time."""
-        return all_items(
-            partial(self.examples_page, label=label, state=state, ref=ref, batch=batch)
-        )
-
-    def audit(self) -> Iterator[AuditItem]:
-        """Examples whose labels are probably wrong, the likeliest first."""
-        return all_items(self.audit_page)
-
-    def review(self) -> Iterator[ReviewItem]:
-        """Pictures that wait for a label, the most useful first. `relabel` teaches one."""
-        return all_items(self.review_page)
 
     def evaluate(
         self, source: str | os.PathLike[str] | None = None, options: EvaluationOptions | None = None
@@ -133,7 +104,7 @@ class Collection(CollectionRoutes):
     def export(
         self, destination: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None
     ) -> None:
-        """Save a zip that `learn` restores. `on_progress` hears how many bytes have come."""
+        """Save a zip that `learn` restores. `on_progress` gets the bytes received so far."""
         with replacing(destination) as file:
             for chunk in self._client._stream(f"{self._admin}/export"):
                 file.write(chunk)

@@ -13,6 +13,7 @@ from saltag.errors import InvalidParameter
 
 P = ParamSpec("P")
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 Picture = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 """A path, a file's bytes, or a file that is open for reading."""
@@ -36,10 +37,10 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Call(Generic[T]):
+class Call(Generic[T_co]):
     method: str
     path: str
-    parse: Callable[[bytes], T]
+    parse: Callable[[bytes], T_co]
     parameters: Mapping[str, Any] = field(default_factory=dict)
     json: Mapping[str, Any] | None = None
     upload: Upload | None = None
@@ -73,11 +74,11 @@ def segment(text: str) -> str:
     return quote(text, safe="", errors="replace")
 
 
-class _Blocking(Protocol):
+class Blocking(Protocol):
     def _send(self, call: Call[T]) -> T: ...
 
 
-class _Awaiting(Protocol):
+class Awaiting(Protocol):
     async def _send(self, call: Call[T]) -> T: ...
 
 
@@ -85,17 +86,17 @@ class route(Generic[P, T]):
     """Turns a method that describes a call into one that makes it, awaitable or not."""
 
     def __init__(self, describe: Callable[Concatenate[Any, P], Call[T]]) -> None:
-        self._describe = describe
+        self.describe = describe
         self.__doc__ = describe.__doc__
 
     @overload
     def __get__(self, owner: None, kind: type) -> Self: ...
     @overload
-    def __get__(self, owner: _Awaiting, kind: type) -> Callable[P, Coroutine[Any, Any, T]]: ...
+    def __get__(self, owner: Awaiting, kind: type) -> Callable[P, Coroutine[Any, Any, T]]: ...
     @overload
-    def __get__(self, owner: _Blocking, kind: type) -> Callable[P, T]: ...
+    def __get__(self, owner: Blocking, kind: type) -> Callable[P, T]: ...
     def __get__(self, owner: Any, kind: type) -> Any:
         if owner is None:
             return self
-        describe = self._describe.__get__(owner)
+        describe = self.describe.__get__(owner)
         return functools.wraps(describe)(lambda *args, **kw: owner._send(describe(*args, **kw)))

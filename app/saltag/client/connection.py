@@ -1,4 +1,4 @@
-"""Where a client connects, with which key, and what a failure means."""
+"""A client's address, key and time-outs, and the translation of failures into errors."""
 
 import ipaddress
 import random
@@ -6,17 +6,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx
 from pydantic import ValidationError
 
-from saltag.client.call import Call
+from saltag.client.call import Call, T
 from saltag.errors import Problem, SetupError, Unauthorized, Unreachable, problems_by_code
 from saltag.schemas import ProblemDocument
 from saltag.settings import ClientSettings
-
-T = TypeVar("T")
 
 DEFAULT_TIMEOUT = 180.0
 DEFAULT_PATIENCE = 60.0
@@ -69,7 +67,7 @@ class Connection:
             raise Unreachable(f"The connection to {self.url} broke: {error!r}") from error
 
     def pause_before_retry(self, response: httpx.Response, started_at: float) -> float | None:
-        """How long to wait, if the server asks for that and we have the patience left."""
+        """How long to wait, if the server asks for a retry and `patience` has not run out."""
         asked = response.headers.get("Retry-After", "")
         if response.status_code != httpx.codes.SERVICE_UNAVAILABLE or not asked.isdecimal():
             return None

@@ -1,4 +1,4 @@
-"""Writing a download so that it appears whole or not at all."""
+"""Writing a file atomically."""
 
 import os
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import IO
 
 @contextmanager
 def replacing(destination: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """An earlier file of that name stays as it is unless the block ends well."""
+    """An earlier file of that name stays as it is unless the block succeeds."""
     path = Path(destination)
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:

@@ -1,41 +1,37 @@
-"""Learning a local folder or zip, sending only the pictures that the server lacks."""
+"""Learning a local folder or zip: pictures that the server lacks go to its import, in parts."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from saltag.client.parallel import in_parallel
-from saltag.datasets.importing import (
-    Copies,
-    checked_refs,
-    open_source,
-    require_entries,
-    settings_of,
-    start_report,
-    undeclared,
+from saltag.client.routes import BlockingRoutes
+from saltag.datasets.export import (
+    NO_HEADER,
+    ExportedExample,
+    as_exported,
+    picture_path,
+    write_export,
 )
+from saltag.datasets.importing import EntryReader, open_source, require_entries, start_report
 from saltag.datasets.model import CollectionHeader, Entry
-from saltag.errors import CollectionNotFound, Problem
+from saltag.errors import CollectionNotFound, NothingLearned, Problem
 from saltag.repeats import outcome_of_repeat
-from saltag.schemas import ExampleInfo, ImportOptions, ImportProgress, ImportReport
-from saltag.schemas.examples import AddOutcome
+from saltag.schemas import ExampleInfo, ImportOptions, ImportProgress, ImportReport, SkippedFile
 from saltag.settings import ClientSettings
 
-if TYPE_CHECKING:
-    from saltag.client.blocking import Collection
+_PICTURES_PER_PART = 8
+# Below the 1 MB that proxies often allow by default. A larger picture travels alone.
+_BYTES_PER_PART = 900_000
 
-# Small, so that uploads do not run dry while a group is read and hashed.
-_LOOKUP_SIZE = 20
-# So many of the longest fit one form.
-_REFS_AT_ONCE = 64
-
-_Known = tuple[Entry, ExampleInfo | Problem | None]
-"""An entry, with the example that has its bytes, or the reason why it cannot be learned."""
+_Part = dict[str | Problem, Entry]
+"""Entries by their picture's id, or by the reason why they cannot be learned."""
 
 
 def learn(
-    collection: "Collection",
+    collection: BlockingRoutes,
     source: Path,
     options: ImportOptions,
     pipeline: str | None,
@@ -45,90 +41,97 @@ def learn(
     with open_source(source, options, ClientSettings()) as dataset:
         report = start_report(dataset, options)
         require_entries(dataset, report)
-        stored_before = _count_examples(collection)
-        if dataset.header and stored_before is None:
-            settings = settings_of(dataset.header).model_dump()
-            settings["pipeline"] = pipeline or settings["pipeline"]
-            collection.create(**settings)
+        sender = _Sender(collection, ImportOptions(batch=report.batch, replace=options.replace))
+        with suppress(CollectionNotFound):
+            sender.may_be_stored = collection.info().examples > 0
+        header = dataset.header or NO_HEADER
+        if pipeline and dataset.header and not sender.may_be_stored:
+            header = replace(header, pipeline=pipeline)
         elif pipeline:
             collection.create(pipeline=pipeline)
-        if dataset.header:
-            _restore_labels(collection, dataset.header)
-            if stored_before is not None:
-                report.note_settings_kept()
 
-        def learn_one(known: _Known) -> tuple[str, AddOutcome | Problem]:
-            entry, found = known
-            if isinstance(found, Problem):
-                return entry.file, found
-            try:
-                return entry.file, _learn_one(collection, entry, found, options, report.batch)
-            except Problem as problem:
-                return entry.file, problem
-
-        pairs = _look_up(collection if stored_before else None, dataset.entries)
-        for done, (file, result) in enumerate(in_parallel(learn_one, pairs, parallel), 1):
-            report.count(file, result)
+        done = itertools.count(1)
+        for part, result in sender.send_all(_split(dataset.entries), header, parallel):
+            report.merge(result)
             if on_progress:
-                on_progress(ImportProgress(done=done, total=len(dataset.entries)))
+                for _ in part:
+                    on_progress(ImportProgress(done=next(done), total=len(dataset.entries)))
     if dataset.entries:
         report.require_something_learned()
     return report
 
 
-def _count_examples(collection: "Collection") -> int | None:
-    try:
-        return collection.info().examples
-    except CollectionNotFound:
-        return None
-
-
-def _restore_labels(collection: "Collection", header: CollectionHeader) -> None:
-    for label in undeclared(header, collection.labels().items):
-        collection.declare_label(label.name, label.description)
-
-
-def _look_up(collection: "Collection | None", entries: Sequence[Entry]) -> Iterator[_Known]:
-    """`collection` is None if it is known to have nothing."""
-    copies = Copies()
-
-    def identify(entry: Entry) -> str | Problem:
+def _split(entries: Iterable[Entry]) -> Iterator[_Part]:
+    """At least one part. Bytes are not kept, so that reading ahead takes no memory."""
+    reader, size = EntryReader(), 0
+    part: _Part = {}
+    for entry in entries:
+        key: str | Problem
         try:
-            return copies.identify(entry, entry.read())
+            key, data = reader.read(entry)
         except Problem as problem:
-            return problem
+            key, data = problem, b""
+        size += len(data)
+        if part and (key in part or len(part) == _PICTURES_PER_PART or size > _BYTES_PER_PART):
+            yield part
+            part, size = {}, len(data)
+        part[key] = entry
+    yield part
 
-    for start in range(0, len(entries), _LOOKUP_SIZE):
-        group = entries[start : start + _LOOKUP_SIZE]
-        ids = [identify(entry) for entry in group]
-        found = collection.look_up(i for i in ids if isinstance(i, str)).items if collection else []
+
+@dataclass
+class _Sender:
+    collection: BlockingRoutes
+    options: ImportOptions
+    may_be_stored: bool = False
+
+    def send_all(
+        self, parts: Iterator[_Part], header: CollectionHeader, parallel: int
+    ) -> Iterator[tuple[_Part, ImportReport]]:
+        # One at a time until a part is accepted, because that one sets the collection up.
+        for part in parts:
+            yield part, (report := self._send(part, header))
+            if report.learned:
+                break
+        yield from in_parallel(lambda part: (part, self._send(part, NO_HEADER)), parts, parallel)
+
+    def _send(self, part: _Part, header: CollectionHeader) -> ImportReport:
+        report, missing = ImportReport(batch=""), []
+        ids = [key for key in part if isinstance(key, str)]
+        found = self.collection.look_up(ids).items if self.may_be_stored else []
         stored = {example.id: example for example in found}
-        for entry, picture_id in zip(group, ids, strict=True):
-            yield entry, stored.get(picture_id) if isinstance(picture_id, str) else picture_id
+        for key, entry in part.items():
+            try:
+                if isinstance(key, Problem):
+                    report.count(entry.file, key)
+                elif key in stored and self._is_stored(entry, stored[key]):
+                    report.count(entry.file, "duplicate")
+                else:
+                    missing.append((entry.file, as_exported(entry, entry.read())))
+            except Problem as problem:
+                report.count(entry.file, problem)
+        if header.pipeline and (report.duplicates or not part):
+            report.merge(self._import(header, []))
+        if missing:
+            report.merge(self._import(header, missing))
+        return report
 
+    def _is_stored(self, entry: Entry, stored: ExampleInfo) -> bool:
+        """Whether sending it would change nothing. Raises `LabelConflict` as the server would."""
+        outcome = outcome_of_repeat(entry, stored, replace=self.options.replace)
+        return outcome == "duplicate" and {*entry.refs} <= {*stored.refs}
 
-def _learn_one(
-    collection: "Collection",
-    entry: Entry,
-    stored: ExampleInfo | None,
-    options: ImportOptions,
-    batch: str,
-) -> AddOutcome:
-    refs = checked_refs(entry)
-    if stored:
-        outcome = outcome_of_repeat(entry, stored, replace=options.replace)
-        if outcome == "duplicate" and {*refs} <= {*stored.refs}:
-            return outcome
-    add = partial(
-        collection.add,
-        entry.read(),
-        entry.labels,
-        negative=entry.state == "negative",
-        review=entry.state == "review",
-        batch=batch,
-        replace=options.replace,
-    )
-    outcome = add(refs=refs[:_REFS_AT_ONCE]).outcome
-    for start in range(_REFS_AT_ONCE, len(refs), _REFS_AT_ONCE):
-        add(refs=refs[start : start + _REFS_AT_ONCE])
-    return outcome
+    def _import(
+        self, header: CollectionHeader, pictures: list[tuple[str, ExportedExample]]
+    ) -> ImportReport:
+        archive = b"".join(write_export(header, (picture for _, picture in pictures)))
+        # A header may make the server download a model, which takes longer than the time-out.
+        send = self.collection.import_archive if header.pipeline else self.collection._import_part
+        try:
+            report = send(archive, self.options)
+        except NothingLearned as problem:
+            report = ImportReport.model_validate({**problem.members, "batch": ""})
+        files = {picture_path(picture): file for file, picture in pictures}
+        for listed in (report.skipped, report.conflicting):
+            listed[:] = [SkippedFile(file=files[left.file], reason=left.reason) for left in listed]
+        return report

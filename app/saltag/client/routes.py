@@ -1,10 +1,14 @@
 """Every route of the API, as methods that both clients inherit."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
-from saltag.client.call import LONG_TIMEOUT, Call, Picture, Upload, nothing, route, segment
+from pydantic import BaseModel
+
+from saltag.client.call import LONG_TIMEOUT, Call, Picture, T, Upload, nothing, route, segment
+from saltag.client.paging import paged
 from saltag.errors import InvalidParameter
 from saltag.schemas import (
     AddedExample,
@@ -32,10 +36,13 @@ from saltag.schemas.base import (
     COLLECTION_NAME_PATTERN,
     COLLECTION_NAME_RULE,
     ExampleState,
+    Input,
     Role,
     SaliencyMethodName,
     SaliencyOutput,
 )
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:
@@ -193,6 +200,19 @@ class CollectionRoutes:
             upload=Upload.of(picture),
         )
 
+    @paged
+    def examples(
+        self,
+        *,
+        label: str | None = None,
+        state: ExampleState | None = None,
+        ref: str | None = None,
+        batch: str | None = None,
+    ) -> Call[ExamplePage]:
+        """All that match, oldest first, fetched a page at a time."""
+        first_page = CollectionRoutes.examples_page.describe
+        return first_page(self, label=label, state=state, ref=ref, batch=batch)
+
     @route
     def examples_page(
         self,
@@ -291,14 +311,11 @@ class CollectionRoutes:
         self, archive: Picture, options: ImportOptions | None = None
     ) -> Call[ImportReport]:
         """Send a whole zip. `learn` also takes folders, and sends only what is new."""
-        return Call(
-            "POST",
-            f"{self._admin}/import",
-            ImportReport.model_validate_json,
-            options.model_dump(exclude_defaults=True) if options else {},
-            upload=Upload.of(archive, "archive"),
-            timeout=LONG_TIMEOUT,
-        )
+        return self._archive("/import", ImportReport, archive, options, LONG_TIMEOUT)
+
+    @route
+    def _import_part(self, archive: Picture, options: ImportOptions | None) -> Call[ImportReport]:
+        return self._archive("/import", ImportReport, archive, options, None)
 
     @route
     def evaluation(self) -> Call[Evaluation]:
@@ -311,20 +328,23 @@ class CollectionRoutes:
         self, archive: Picture, options: EvaluationOptions | None = None
     ) -> Call[Evaluation]:
         """Send a whole zip of labelled pictures. `evaluate` also takes folders."""
-        return Call(
-            "POST",
-            f"{self._admin}/evaluation",
-            Evaluation.model_validate_json,
-            options.model_dump(exclude_defaults=True) if options else {},
-            upload=Upload.of(archive, "archive"),
-            timeout=LONG_TIMEOUT,
-        )
+        return self._archive("/evaluation", Evaluation, archive, options, LONG_TIMEOUT)
+
+    @paged
+    def audit(self) -> Call[AuditPage]:
+        """Examples whose labels are probably wrong, the likeliest first."""
+        return CollectionRoutes.audit_page.describe(self)
 
     @route
     def audit_page(self, *, cursor: str | None = None, limit: int | None = None) -> Call[AuditPage]:
         """One page; `audit` goes through them all."""
         path, paging = f"{self._admin}/audit", {"cursor": cursor, "limit": limit}
         return Call("GET", path, AuditPage.model_validate_json, paging, timeout=LONG_TIMEOUT)
+
+    @paged
+    def review(self) -> Call[ReviewPage]:
+        """Pictures that wait for a label, the most useful first. `relabel` teaches one."""
+        return CollectionRoutes.review_page.describe(self)
 
     @route
     def review_page(
@@ -337,7 +357,21 @@ class CollectionRoutes:
     def _example(self, example_id: str) -> str:
         return f"{self._admin}/examples/{segment(example_id)}"
 
+    def _archive(
+        self, path: str, kind: type[M], file: Picture, options: Input | None, timeout: float | None
+    ) -> Call[M]:
+        given = options.model_dump(mode="json", exclude_defaults=True) if options else {}
+        parse, upload = kind.model_validate_json, Upload.of(file, "archive")
+        return Call("POST", self._admin + path, parse, given, upload=upload, timeout=timeout)
+
     def _settings(self, method: str, **settings: Any) -> Call[CollectionInfo]:
         given = {name: value for name, value in settings.items() if value is not None}
         parse = CollectionInfo.model_validate_json
         return Call(method, self._admin, parse, json=given, timeout=LONG_TIMEOUT)
+
+
+class BlockingRoutes(CollectionRoutes, ABC):
+    """A collection's routes whose results need no `await`."""
+
+    @abstractmethod
+    def _send(self, call: Call[T]) -> T: ...

@@ -1,4 +1,4 @@
-"""Waiting for a collection to settle, for as long as it gets somewhere."""
+"""Polling until a collection is refitted and recomputed. Progress resets the time-out."""
 
 import time
 from collections.abc import Callable

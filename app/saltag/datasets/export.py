@@ -19,7 +19,11 @@ from saltag.datasets.export_format import (
     HeaderRecord,
 )
 from saltag.datasets.listing import is_litter
-from saltag.datasets.model import CollectionHeader, State
+from saltag.datasets.model import CollectionHeader, Entry, State
+from saltag.schemas.examples import example_id
+
+NO_HEADER = CollectionHeader(name="", pipeline="", settings={}, labels=[])
+"""For a zip in which the SDK sends pictures that come from no collection."""
 
 _FORBIDDEN_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\w|lpt\w)\s*(\..*)?", re.I)
@@ -37,6 +41,13 @@ class ExportedExample:
     data: bytes
 
 
+def as_exported(entry: Entry, data: bytes) -> ExportedExample:
+    media_type = media.picture_type(data) or ""
+    return ExportedExample(
+        example_id(data), entry.state, entry.labels, entry.refs, media_type, data
+    )
+
+
 def write_export(header: CollectionHeader, examples: Iterable[ExportedExample]) -> Iterator[bytes]:
     """The zip in pieces, one for each example, so that one picture at a time is in memory."""
     header_record = HeaderRecord(format=FORMAT, version=VERSION, **asdict(header))
@@ -46,7 +57,7 @@ def write_export(header: CollectionHeader, examples: Iterable[ExportedExample]) 
         for example in examples:
             record = ExampleRecord.model_construct(
                 id=example.id,
-                file=_picture_path(example),
+                file=picture_path(example),
                 state=example.state,
                 labels=list(example.labels),
                 refs=list(example.refs),
@@ -69,7 +80,7 @@ def _info(name: str) -> zipfile.ZipInfo:
     return info
 
 
-def _picture_path(example: ExportedExample) -> str:
+def picture_path(example: ExportedExample) -> str:
     name = example.id + media.SUFFIXES.get(example.media_type, "")
     if example.state == "labelled":
         return f"labelled/{_folder_name(example.labels[0])}/{name}"

@@ -1,4 +1,4 @@
-"""What the server's import of a zip and the SDK's import of a folder have in common."""
+"""Opening a source and reading its entries, for the server's import and for the SDK."""
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
@@ -62,14 +62,15 @@ def require_entries(dataset: Dataset, report: ImportReport) -> None:
         report.require_something_learned()
 
 
-class Copies:
-    """Of files with the same bytes and other labels, the first one counts, on every run."""
+class EntryReader:
+    """Reads entries in their order. Of copies with different labels, the first one counts."""
 
     def __init__(self) -> None:
         self._first: dict[str, Entry] = {}
 
-    def identify(self, entry: Entry, data: bytes) -> str:
-        """The example's id. Call it for the entries in their order."""
+    def read(self, entry: Entry) -> tuple[str, bytes]:
+        """The picture's id and bytes. A `Problem` concerns this entry alone."""
+        data = entry.read()
         picture_id = example_id(data)
         first = self._first.setdefault(picture_id, entry)
         if "review" not in (first.state, entry.state) and not agree(first, entry):
@@ -77,16 +78,13 @@ class Copies:
                 f"It is a copy of {first.file}, which is {describe(first)}. Remove one of them "
                 "or, if both labels apply, give them in a labels.csv."
             )
-        return picture_id
-
-
-def checked_refs(entry: Entry) -> list[str]:
-    try:
-        return _REFS.validate_python(entry.refs)
-    except ValidationError as error:
-        raise InvalidParameter(
-            f"Its path or ref must be plain text of at most {MAX_REF_LENGTH} characters."
-        ) from error
+        try:
+            _REFS.validate_python(entry.refs)
+        except ValidationError as error:
+            raise InvalidParameter(
+                f"Its path or ref must be plain text of at most {MAX_REF_LENGTH} characters."
+            ) from error
+        return picture_id, data
 
 
 def settings_of(header: CollectionHeader) -> CollectionSettings:

@@ -72,7 +72,7 @@ def read_export(listing: Listing, header_file: File, limits: Limits) -> Dataset:
         if picture not in listed
     ]
     notes = [f"This is an export of {header.name!r}; labels were read from its {EXAMPLES_FILE}."]
-    return Dataset(entries, skipped, notes, header)
+    return Dataset(entries, skipped, notes if header.name else [], header)
 
 
 def _read_header(file: File, limits: Limits) -> CollectionHeader:

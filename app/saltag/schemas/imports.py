@@ -39,7 +39,7 @@ class ImportProgress(Output):
 
 
 class ImportReport(BaseModel):
-    """The tally of an import, kept alike by the server for a zip and by the SDK for a folder."""
+    """What an import did with each file."""
 
     batch: str
     added: int = 0
@@ -67,11 +67,21 @@ class ImportReport(BaseModel):
             case Problem():
                 raise result
 
-    def note_settings_kept(self) -> None:
-        self.notes.append("The collection was there already, so it keeps its own settings.")
+    def merge(self, other: "ImportReport") -> None:
+        self.added += other.added
+        self.duplicates += other.duplicates
+        self.relabelled += other.relabelled
+        self.conflicts += other.conflicts
+        self.conflicting += other.conflicting
+        self.skipped += other.skipped
+        self.notes += [note for note in other.notes if note not in self.notes]
+
+    @property
+    def learned(self) -> int:
+        return self.added + self.duplicates + self.relabelled
 
     def require_something_learned(self) -> None:
-        if self.added or self.duplicates or self.relabelled:
+        if self.learned:
             return
         failures = [*self.conflicting, *self.skipped]
         cause = (

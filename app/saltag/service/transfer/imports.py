@@ -1,20 +1,20 @@
-"""Learning every picture in a zip."""
+"""The import loop. The SDK sends folders through it too, as small zips."""
 
 import asyncio
+import itertools
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import IO
 
 from saltag.datasets.importing import (
-    Copies,
-    checked_refs,
+    EntryReader,
     open_source,
     require_entries,
     settings_of,
     start_report,
     undeclared,
 )
-from saltag.datasets.model import CollectionHeader, Dataset, Entry
+from saltag.datasets.model import CollectionHeader, Entry
 from saltag.errors import Problem
 from saltag.schemas import ImportOptions, ImportProgress, ImportReport
 from saltag.service.collections.lifecycle import Collections
@@ -49,57 +49,36 @@ class Imports:
         ticket: Ticket,
         on_progress: Callable[[ImportProgress], None],
     ) -> ImportReport:
+        reader, in_order, done = EntryReader(), asyncio.Lock(), itertools.count(1)
+
+        async def learn_one(entry: Entry) -> None:
+            try:
+                async with in_order:
+                    _, data = await asyncio.to_thread(reader.read, entry)
+                assignment = LabelAssignment(entry.state, entry.labels)
+                new = NewExample(data, assignment, entry.refs, report.batch, options.replace)
+                report.count(entry.file, (await self._adding.add(name, new, ticket)).outcome)
+            except Problem as problem:
+                report.count(entry.file, problem)
+            on_progress(ImportProgress(done=next(done), total=len(dataset.entries)))
+
         with ExitStack() as stack:
             source = open_source(archive, options, self._settings)
             dataset = await asyncio.to_thread(stack.enter_context, source)
             report = start_report(dataset, options)
             require_entries(dataset, report)
-            if dataset.header:
+            if dataset.header and dataset.header.pipeline:
                 await self._restore(name, dataset.header, report)
-            await self._learn(name, dataset, options, ticket, report, on_progress)
+            await for_each(dataset.entries, learn_one, at_once=self._concurrency)
         if dataset.entries:
             report.require_something_learned()
         return report
 
     async def _restore(self, name: str, header: CollectionHeader, report: ImportReport) -> None:
         if await asyncio.to_thread(self._collections.exists, name):
-            report.note_settings_kept()
+            report.notes.append("The collection was there already, so it keeps its own settings.")
         else:
             await self._collections.create(name, settings_of(header))
         present = await asyncio.to_thread(self._labels.list, name)
         for label in undeclared(header, present.items):
             await self._labels.declare(name, label.name, label.description)
-
-    async def _learn(
-        self,
-        name: str,
-        dataset: Dataset,
-        options: ImportOptions,
-        ticket: Ticket,
-        report: ImportReport,
-        on_progress: Callable[[ImportProgress], None],
-    ) -> None:
-        done, total = 0, len(dataset.entries)
-        copies, in_order = Copies(), asyncio.Lock()
-
-        def read(entry: Entry) -> bytes:
-            data = entry.read()
-            copies.identify(entry, data)
-            return data
-
-        async def learn_one(entry: Entry) -> None:
-            nonlocal done
-            try:
-                async with in_order:
-                    data = await asyncio.to_thread(read, entry)
-                assignment = LabelAssignment(entry.state, entry.labels)
-                new = NewExample(
-                    data, assignment, checked_refs(entry), report.batch, options.replace
-                )
-                report.count(entry.file, (await self._adding.add(name, new, ticket)).outcome)
-            except Problem as problem:
-                report.count(entry.file, problem)
-            done += 1
-            on_progress(ImportProgress(done=done, total=total))
-
-        await for_each(dataset.entries, learn_one, at_once=self._concurrency)
