@@ -55,7 +55,7 @@ def test_the_report_is_printed_and_written_as_one_file(sqlite_server, pets, fold
     page = Page(file.read_text(encoding="utf-8"))
     assert f"coffee, mistaken for {MARKUP}" in page.text
     names = [name for name, _ in page.tags]
-    assert (names.count("svg"), names.count("img"), names.count("script")) == (3, 2, 0)
+    assert (names.count("polyline"), names.count("img"), names.count("script")) == (2, 2, 0)
     addresses = [v for _, given in page.tags for k, v in given.items() if k in ("src", "href")]
     assert all(address.startswith("data:image/jpeg;base64,") for address in addresses)
 

@@ -147,5 +147,10 @@ def test_the_report_shows_the_servers_figures(open_tab, server, odd):
     counts = [str(count) for row in evaluation.confusion.counts for count in row]
     expect(tab.page.locator(".matrix tbody td")).to_have_text(counts)
     expect(tab.page.locator(".advice li")).to_have_text(evaluation.advice)
+    worst = tab.page.locator(".by-label a").first
+    expect(worst).to_have_text(evaluation.labels[0].label)
+    worst.click()
+    expect(tab.page.locator(".tile .caption").first).to_have_text(evaluation.labels[0].label)
+    tab.page.go_back()
     tab.page.locator(".pair button").first.click()
     expect(tab.heading("Example")).to_be_visible()

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from saltag.pipelines.registry import PIPELINES
+from saltag.schemas.pipelines import PIPELINE_DESCRIPTIONS
 
 
 def test_strictness_and_the_review_limit(tab, pets):
@@ -59,3 +60,12 @@ def test_deleting_a_collection_takes_its_name(tab, pets):
     expect(tab.heading("Collections")).to_be_visible()
     tab.page.go_back()
     expect(tab.heading("No such collection")).to_be_visible()
+
+
+def test_the_page_and_the_command_line_describe_every_pipeline_alike(tab, server, pets):
+    tab.visit(pets, "settings")
+    usage = server.run("collections", "create", "--help").stdout
+
+    expected = [name + PIPELINE_DESCRIPTIONS[name] for name in PIPELINES]
+    expect(tab.page.locator(".choice")).to_have_text(expected)
+    assert all(f"{pipeline.name}: " in usage for pipeline in PIPELINES.values())

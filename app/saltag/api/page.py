@@ -7,6 +7,8 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 
+from saltag.schemas.pipelines import PIPELINE_DESCRIPTIONS
+
 _FOLDER = Path(__file__).parents[1] / "web"
 
 # Not `mimetypes`: on Windows that reads the registry, which may call a script plain text.
@@ -40,6 +42,11 @@ def add_to(app: FastAPI) -> None:
 @_router.api_route("/", methods=["GET", "HEAD"])
 def page(request: Request) -> Response:
     return page_file("index.html", request)
+
+
+@_router.get("/web/pipelines.json")
+async def pipelines() -> dict[str, str]:
+    return PIPELINE_DESCRIPTIONS
 
 
 @_router.api_route("/web/{name:path}", methods=["GET", "HEAD"])

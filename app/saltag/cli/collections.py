@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from saltag.cli.terminal import (
+    PIPELINES_HELP,
     JsonOption,
     YesOption,
     progress_bar,
@@ -17,7 +18,7 @@ from saltag.wording import counted
 
 app = typer.Typer(name="collections", help="Manage collections.", no_args_is_help=True)
 
-Pipeline = Annotated[str | None, typer.Option(help="dinov2, siglip2, asaltag or lps.")]
+Pipeline = Annotated[str | None, typer.Option(help=PIPELINES_HELP)]
 Strictness = Annotated[
     float | None,
     typer.Option(min=0, max=1, help="From 0 (always name a label) to 1 (say unknown most often)."),

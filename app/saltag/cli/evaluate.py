@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from saltag.cli.collections import wait_with_progress
-from saltag.cli.report.page import render_page
 from saltag.cli.report.text import print_report
 from saltag.cli.report.thumbnails import gather_thumbnails
 from saltag.cli.terminal import (
@@ -63,7 +62,9 @@ def evaluate(
             report = target.evaluate(folder, options)
         (print_json if as_json else print_report)(report)
         if html:
-            page = render_page(report, gather_thumbnails(report, target, folder, options))
+            from saltag.report.html import render_file
+
+            page = render_file(report, gather_thumbnails(report, target, folder, options))
             with replacing(html) as file:
                 file.write(page.encode())
             say(f"Saved the report as {html}", stderr=True)

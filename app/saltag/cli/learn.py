@@ -10,6 +10,7 @@ import typer
 from saltag.cli.collections import wait_with_progress
 from saltag.cli.terminal import (
     DEFAULT_COLLECTION,
+    PIPELINES_HELP,
     CollectionOption,
     JsonOption,
     LabelLevelOption,
@@ -38,7 +39,7 @@ def learn(
     collection: CollectionOption = DEFAULT_COLLECTION,
     label: Annotated[str | None, typer.Option(help="Give every picture this label.")] = None,
     pipeline: Annotated[
-        str | None, typer.Option(help="For a new collection: dinov2, siglip2, asaltag or lps.")
+        str | None, typer.Option(help=f"For a new collection.\n\n{PIPELINES_HELP}")
     ] = None,
     label_level: LabelLevelOption = None,
     negatives: NegativesOption = None,

@@ -18,7 +18,10 @@ from rich.progress import (
 )
 from rich.table import Table
 
+from saltag.schemas.pipelines import PIPELINE_DESCRIPTIONS
+
 DEFAULT_COLLECTION = "default"
+PIPELINES_HELP = "\n\n".join(map(": ".join, PIPELINE_DESCRIPTIONS.items()))
 # In a pipe, a row stays on one line, for grep.
 _PIPED_WIDTH = 10_000
 

@@ -1,14 +1,10 @@
 """The pipelines, by the names that the API takes."""
 
-from saltag.pipelines import asaltag, dinov2, lps, siglip2
+from importlib import import_module
+
 from saltag.pipelines.base import Pipeline
+from saltag.schemas.pipelines import PIPELINE_DESCRIPTIONS
 
 PIPELINES: dict[str, Pipeline] = {
-    pipeline.name: pipeline
-    for pipeline in [
-        dinov2.PIPELINE,
-        siglip2.PIPELINE,
-        asaltag.PIPELINE,
-        lps.PIPELINE,
-    ]
+    name: import_module(f"saltag.pipelines.{name}").PIPELINE for name in PIPELINE_DESCRIPTIONS
 }

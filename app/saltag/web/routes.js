@@ -8,7 +8,7 @@ import { collectionsScreen } from "./screens/collections.js";
 import { examplesScreen } from "./screens/examples/screen.js";
 import { keysScreen } from "./screens/keys.js";
 import { labelsScreen } from "./screens/labels.js";
-import { reportScreen } from "./screens/report/screen.js";
+import { reportScreen } from "./screens/report.js";
 import { settingsScreen } from "./screens/settings/screen.js";
 import { auditScreen } from "./screens/triage/audit.js";
 import { reviewScreen } from "./screens/triage/review.js";

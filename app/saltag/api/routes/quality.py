@@ -1,13 +1,16 @@
 """How good a collection is, and what to do next."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
+from fastapi.responses import HTMLResponse
 
 from saltag.api.access import AdminRoute
 from saltag.api.dependencies import ADMIN_COLLECTION, Name, Saltag, caller_of
 from saltag.api.parameters import with_form_fields
 from saltag.api.uploads import archive_upload, upload_in_docs
+from saltag.report.html import render_for_page
 from saltag.schemas import AuditPage, Evaluation, EvaluationOptions, Paging, ReviewPage
 from saltag.service.workers.pool import Ticket
 
@@ -18,6 +21,12 @@ router = APIRouter(prefix=ADMIN_COLLECTION, route_class=AdminRoute, tags=["quali
 async def evaluate_examples(name: Name, saltag: Saltag) -> Evaluation:
     """Estimate the quality from the examples, leaving out each one and its near-duplicates."""
     return await saltag.evaluations.of_examples(name)
+
+
+@router.get("/evaluation/html", include_in_schema=False)
+async def evaluation_for_page(name: Name, saltag: Saltag) -> HTMLResponse:
+    report = await evaluate_examples(name, saltag)
+    return HTMLResponse(await asyncio.to_thread(render_for_page, report))
 
 
 @router.post("/evaluation", openapi_extra=upload_in_docs("archive"))

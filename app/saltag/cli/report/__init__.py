@@ -1,1 +1,1 @@
-"""The quality report, for a terminal and as one HTML file."""
+"""Printing the quality report, and gathering the pictures for its HTML file."""

@@ -1,7 +1,7 @@
 """The report in a terminal."""
 
-from saltag.cli.report.figures import LABEL_HEADINGS, headlines, label_row, subtitle
 from saltag.cli.terminal import print_table, say
+from saltag.report.figures import LABEL_HEADINGS, headlines, label_row, subtitle
 from saltag.schemas import Evaluation
 
 _LABELS_SHOWN = 20

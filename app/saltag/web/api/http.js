@@ -42,6 +42,31 @@ export async function send(call, { signal, onBytes } = {}) {
   }
 }
 
+/**
+ * Resolves to the elements of the call's HTML view, which the server renders with all text escaped.
+ * XMLHttpRequest parses it into an inert document, so the page needs no trusted-types policy.
+ */
+export async function fetchElements(call, signal) {
+  const request = new XMLHttpRequest();
+  request.open(call.method, urlOf({ path: `${call.path}/html` }));
+  request.setRequestHeader("Authorization", authorization());
+  request.onreadystatechange = () => {
+    const hasHeaders = request.readyState === request.HEADERS_RECEIVED;
+    if (hasHeaders && request.status === 200) request.responseType = "document";
+  };
+  signal.addEventListener("abort", () => request.abort());
+  await new Promise((resolve) => {
+    request.onloadend = resolve;
+    request.send();
+  });
+  signal.throwIfAborted();
+  if (request.status === 0) throw unreachable();
+  if (request.status !== 200)
+    throw refusal(request.status, request.response, request.getResponseHeader("X-Request-Id"));
+  remember(call);
+  return [...request.response.body.children];
+}
+
 export function authorization() {
   // A header cannot hold other characters, and no true key does.
   return `Bearer ${currentKey()?.replace(/[^ -~]/g, "?")}`;
