@@ -1,10 +1,18 @@
 FROM python:3.12-slim AS build
 
 WORKDIR /source
-COPY pyproject.toml README.md ./
+ENV VIRTUAL_ENV=/opt/saltag UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
+COPY pyproject.toml constraints.txt ./
+# pip installs only uv, from its entry in the lock.
+RUN sed -n '/^uv==/,/[^\\]$/p' constraints.txt >uv.txt \
+    && pip install --no-cache-dir --requirement uv.txt \
+    && uv venv "$VIRTUAL_ENV" \
+    && uv pip install --require-hashes --constraints constraints.txt --requirements pyproject.toml
+
+COPY README.md ./
 COPY alembic alembic
 COPY app app
-RUN python -m venv /opt/saltag && /opt/saltag/bin/pip install --no-cache-dir .
+RUN uv pip install --no-deps --build-constraints constraints.txt .
 
 # For example: --build-arg PIPELINES="dinov2 siglip2"
 ARG PIPELINES=dinov2
