@@ -1,4 +1,5 @@
 import os
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -6,21 +7,34 @@ import platformdirs
 import pytest
 from hypothesis import settings
 
+from saltag.vision.networks.dinov2 import DINOV2
+from saltag.vision.networks.store import ModelStore
 from tests.support.data import skip_or_fail
 from tests.support.postgres import Postgres, find_programs
 from tests.support.server import Server
+from tests.support.tiers import is_quick_run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def model_dir():
-    """Kept between runs, so that each model is downloaded once."""
-    return Path(
+def model_dir(pytestconfig, tmp_path_factory):
+    """Each model is downloaded once, and kept. A quick run has the default one and no hub."""
+    kept = Path(
         os.environ.get("SALTAG_MODEL_DIR")
         or platformdirs.user_cache_path("saltag-tests") / "models"
     )
+    if not is_quick_run(pytestconfig):
+        yield kept
+        return
+    ModelStore(kept).fetch(DINOV2)
+    folder = tmp_path_factory.mktemp("models")
+    shutil.copytree(DINOV2.folder(kept), DINOV2.folder(folder))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+        yield folder
 
 
 @pytest.fixture(scope="session")

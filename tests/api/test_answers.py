@@ -133,6 +133,7 @@ def test_the_papers_pipelines_use_the_same_routes(collection, pipeline):
     assert collection.annotate(photo("rocket", 1)).objects
 
 
+@pytest.mark.slow
 def test_siglip2_starts_from_words_alone(sqlite_server):
     collection = sqlite_server.new_collection()
     collection.create(pipeline="siglip2")
@@ -147,6 +148,7 @@ def test_siglip2_starts_from_words_alone(sqlite_server):
     assert "cat" not in [c.label for c in collection.classify(photo("cat")).candidates]
 
 
+@pytest.mark.slow
 def test_corel1k_is_learned_from_a_few_examples(sqlite_server):
     collection = sqlite_server.new_collection()
     corel = data_set("corel1k")

@@ -7,6 +7,7 @@ import pytest
 from skimage import data
 
 from saltag.pipelines.registry import PIPELINES
+from saltag.vision.networks.dinov2 import DINOV2
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.networks.store import ModelStore
 from saltag.vision.objects import MAX_OBJECTS
@@ -36,7 +37,12 @@ def networks(model_dir):
     return Networks(model_dir)
 
 
-@pytest.fixture(params=PIPELINES)
+def slow_if_it_downloads(name):
+    needs_more = {*PIPELINES[name].models} - {DINOV2}
+    return pytest.param(name, marks=[pytest.mark.slow] if needs_more else [])
+
+
+@pytest.fixture(params=[*map(slow_if_it_downloads, PIPELINES)])
 def pipeline(request, model_dir):
     pipeline = PIPELINES[request.param]
     for model in pipeline.models + pipeline.object_models:

@@ -9,6 +9,8 @@ from saltag.vision.networks.siglip2 import SIGLIP2_PICTURES, SIGLIP2_TEXT, WIDTH
 from saltag.vision.networks.store import ModelStore
 from tests.support.network_references import TEXTS, cosines_to_transformers, pictures
 
+pytestmark = pytest.mark.slow
+
 
 class WatchedNetworks(Networks):
     def load(self, model, file, read):

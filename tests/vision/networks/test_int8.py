@@ -53,6 +53,7 @@ def test_no_product_of_the_prepared_network_can_saturate(model_dir):
     assert max(products) < 2**15
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="emulates x86-64 Linux"
 )

@@ -37,6 +37,7 @@ class Hub(BaseHTTPRequestHandler):
 
 
 def point_at(port, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     template = f"http://127.0.0.1:{port}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
 

@@ -1,0 +1,36 @@
+"""Which tests are slow, and so left out when `pytest` is given no path and no `-m`.
+
+A test is slow if it uses Postgres, a browser or a server of its own. Mark by hand one that needs
+another model than the default, or that takes more than a few seconds.
+"""
+
+import pytest
+
+SLOW_FIXTURES = {"browser", "postgres", "start_server"}
+
+
+def is_quick_run(config):
+    return config.args_source == config.ArgsSource.TESTPATHS and not config.option.markexpr
+
+
+def needs_slow_parts(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    return parameters.get("database") == "postgres" or bool(SLOW_FIXTURES & {*item.fixturenames})
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for item in filter(needs_slow_parts, items):
+        item.add_marker("slow")
+    if is_quick_run(config):
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+
+
+def pytest_terminal_summary(config, terminalreporter):
+    if is_quick_run(config):
+        terminalreporter.line(
+            "Left out: the slow tests, which need Postgres, a browser, more models or more time. "
+            "`pytest -m slow` runs them."
+        )
