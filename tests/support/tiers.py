@@ -1,12 +1,14 @@
 """Which tests are slow, and so left out when `pytest` is given no path and no `-m`.
 
-A test is slow if it uses Postgres, a browser or a server of its own. Mark by hand one that needs
-another model than the default, or that takes more than a few seconds.
+A test is slow if it uses Postgres, a browser or a server of its own, or is in a folder whose tests
+start a process at every step. Mark by hand one that needs another model than the default, or that
+takes more than a few seconds.
 """
 
 import pytest
 
 SLOW_FIXTURES = {"browser", "postgres", "start_server"}
+SLOW_FOLDERS = ("tests/cli/", "tests/faults/")
 
 
 def is_quick_run(config):
@@ -15,7 +17,11 @@ def is_quick_run(config):
 
 def needs_slow_parts(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
-    return parameters.get("database") == "postgres" or bool(SLOW_FIXTURES & {*item.fixturenames})
+    return (
+        item.nodeid.startswith(SLOW_FOLDERS)
+        or not SLOW_FIXTURES.isdisjoint(item.fixturenames)
+        or parameters.get("database") == "postgres"
+    )
 
 
 @pytest.hookimpl(tryfirst=True)
