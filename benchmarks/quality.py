@@ -18,12 +18,12 @@ from benchmarks import offline
 from benchmarks.harness import print_heading, print_row
 from saltag.learning.audit import find_suspects
 from saltag.learning.classifier import Classifier
-from saltag.learning.holdout import Holdout
+from saltag.learning.prediction import DEFAULT_STRICTNESS
 from saltag.learning.review import review_order
-from saltag.learning.types import DEFAULT_STRICTNESS
 from saltag.pipelines.dinov2 import PIPELINE
 from saltag.service.quality import figures
-from saltag.service.quality.findings import outcome_of, try_examples
+from saltag.service.quality.estimate import estimate
+from saltag.service.quality.outcomes import Outcome, outcome_of
 from saltag.vectors import Points, Vector
 from tests.support.vectors import Example, teach
 
@@ -56,7 +56,7 @@ class Pictures:
         classifier.refit()
         return classifier
 
-    def answered_by(self, classifier: Classifier) -> list[figures.Outcome]:
+    def answered_by(self, classifier: Classifier) -> list[Outcome]:
         pairs = zip(self.labels.tolist(), self.vectors, strict=True)
         return [outcome_of("", (label,), classifier.answer(vector)) for label, vector in pairs]
 
@@ -72,14 +72,14 @@ def show_estimates(splits: Splits) -> None:
     for name, (train, test) in splits.items():
         classifier = train.learned()
         started = time.process_time()
-        held_out = try_examples(classifier, Counter(train.labels), DEFAULT_STRICTNESS).outcomes
+        held_out = estimate(classifier, Counter(train.labels), DEFAULT_STRICTNESS).outcomes
         seconds = time.process_time() - started
         tested = test.answered_by(classifier)
-        estimate = figures.accuracy(held_out)
+        estimated = figures.accuracy(held_out)
         print_row(
             f"`{name}`",
-            f"{estimate.value:.1%}",
-            f"{estimate.low:.1%} to {estimate.high:.1%}",
+            f"{estimated.value:.1%}",
+            f"{estimated.low:.1%} to {estimated.high:.1%}",
             f"{figures.accuracy(tested).value:.1%}",
             ", ".join(f"{figures.share_answered(found):.0%}" for found in (held_out, tested)),
             f"{seconds:.1f}",
@@ -115,7 +115,7 @@ def audit_scores(train: Pictures, seed: int) -> list[float]:
     noisy = with_swaps(train, seed)
     is_swapped = noisy.labels != train.labels
     count, rows = is_swapped.sum(), {example_id: row for row, example_id in enumerate(train.ids)}
-    suspects = find_suspects(Holdout(noisy.learned()))
+    suspects = find_suspects(noisy.learned().cross_validation())
     listed = [rows[suspect.id] for suspect in suspects]
     righted = [s.suggested == train.labels[rows[s.id]] for s in suspects if is_swapped[rows[s.id]]]
     return [
@@ -131,7 +131,7 @@ def show_audit(splits: Splits) -> None:
     for name in ("icoseg", "grocery"):
         train = splits[name][0]
         scores = np.mean([audit_scores(train, seed) for seed in SEEDS], axis=0)
-        alarms = len(find_suspects(Holdout(train.learned())))
+        alarms = len(find_suspects(train.learned().cross_validation()))
         print_row(f"`{name}`", *(f"{s:.0%}" for s in scores), f"{alarms} of {len(train.labels)}")
 
 

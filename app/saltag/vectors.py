@@ -1,5 +1,7 @@
 """Feature vectors, as `vision` makes them and `learning` compares them."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,8 @@ Vector = NDArray[np.float32]
 
 Points = NDArray[np.float32]
 """(count, dimensions)."""
+
+_BLOCK = 256
 
 
 def lengths(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -18,3 +22,12 @@ def lengths(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
 def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     """Scaled to length 1 along the last axis; a zero vector stays zero."""
     return np.asarray(vectors / lengths(vectors)[..., None], np.float32)
+
+
+def distances_from(points: Points, rows: Sequence[int]) -> Iterator[NDArray[np.float32]]:
+    """From each of these rows to every point, without ever holding all pairs."""
+    squares = np.vecdot(points, points)
+    for start in range(0, len(rows), _BLOCK):
+        block = list(rows[start : start + _BLOCK])
+        for row, product in zip(block, points[block] @ points.T, strict=True):
+            yield np.sqrt((squares + (squares[row] - 2 * product)).clip(min=0))

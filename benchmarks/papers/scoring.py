@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from saltag.learning.classifier import Classifier
 from saltag.learning.method import Method
 from saltag.learning.packing import FLOATS
-from saltag.learning.types import Verdict
+from saltag.learning.prediction import Prediction
 from saltag.pipelines.base import Pipeline
 from saltag.vectors import Points, Vector
 from saltag.vision.decode import decode
@@ -49,7 +49,7 @@ def describe(pipeline: Pipeline, files: Sequence[Path], networks: Networks) -> l
     return examples_of(files, (packing.unpack(packing.pack(vector)) for vector in vectors))
 
 
-def answers(method: Method, train: Sequence[Example], test: Sequence[Example]) -> list[Verdict]:
+def answers(method: Method, train: Sequence[Example], test: Sequence[Example]) -> list[Prediction]:
     classifier = Classifier(method, len(train[0].vector), FLOATS)
     teach(classifier, train)
     classifier.refit()
@@ -62,17 +62,17 @@ def accuracy(method: Method, train: Sequence[Example], test: Sequence[Example]) 
 
 def quality(method: Method, train: Sequence[Example], test: Sequence[Example]) -> list[str]:
     """The `QUALITY_COLUMNS`. For the last three, only every second label is learned."""
-    verdicts = answers(method, train, test)
-    hits = np.array(_hits(verdicts, test))
-    confidences = np.array([verdict.candidates[0].confidence for verdict in verdicts])
+    predictions = answers(method, train, test)
+    hits = np.array(_hits(predictions, test))
+    confidences = np.array([prediction.candidates[0].confidence for prediction in predictions])
     bins = np.minimum(9, (10 * confidences).astype(int))
     error = np.abs(np.bincount(bins, hits - confidences)).sum() / len(test)
 
     learned = sorted({example.labels for example in train})[::2]
-    verdicts = answers(method, [example for example in train if example.labels in learned], test)
+    predictions = answers(method, [example for example in train if example.labels in learned], test)
     known = np.array([example.labels in learned for example in test])
-    unknown = np.array([verdict.unknown_reason is not None for verdict in verdicts])
-    auroc = roc_auc_score(known, [verdict.familiarity for verdict in verdicts])
+    unknown = np.array([prediction.unknown_reason is not None for prediction in predictions])
+    auroc = roc_auc_score(known, [prediction.familiarity for prediction in predictions])
     kept, rejected = 100 * np.mean(~unknown[known]), 100 * np.mean(unknown[~known])
     return [
         f"{100 * hits.mean():.1f}",
@@ -92,9 +92,9 @@ def leave_one_out(points: Points, files: Sequence[Path], k: int) -> float:
     return 100 * float(np.mean(labels == [Counter(row).most_common(1)[0][0] for row in votes]))
 
 
-def _hits(verdicts: Sequence[Verdict], test: Sequence[Example]) -> list[bool]:
-    pairs = zip(verdicts, test, strict=True)
-    return [verdict.candidates[0].label in example.labels for verdict, example in pairs]
+def _hits(predictions: Sequence[Prediction], test: Sequence[Example]) -> list[bool]:
+    pairs = zip(predictions, test, strict=True)
+    return [prediction.candidates[0].label in example.labels for prediction, example in pairs]
 
 
 def cells(values: ArrayLike, decimals: int = 1) -> list[str]:

@@ -68,8 +68,10 @@ def test_what_was_never_shown_is_unknown(counts):
     classifier = learned(world.examples(**counts))
     assert share_unknown(classifier, [world.picture("cat") for _ in range(40)]) <= 0.05
     strangers = [classifier.answer(world.picture(label)) for label in LABELS]
-    assert {verdict.unknown_reason for verdict in strangers} == {"unfamiliar"}
-    assert all(verdict.candidates and verdict.tags[0].confidence < 0.9 for verdict in strangers)
+    assert {prediction.unknown_reason for prediction in strangers} == {"unfamiliar"}
+    assert all(
+        prediction.candidates and prediction.tags[0].confidence < 0.9 for prediction in strangers
+    )
 
 
 def test_a_tight_collection_turns_away_what_a_loose_one_takes():
@@ -122,19 +124,23 @@ def test_a_negative_turns_away_its_like_and_nothing_else(size):
     assert classifier.answer(query, strictness=0.3).unknown_reason is None
 
     teach(classifier, [example(toy_cat)])
-    verdict = classifier.answer(query)
-    assert verdict.unknown_reason == "negative"
-    assert verdict.neighbors[0].labels == ()
-    assert {label for label, _ in verdict.candidates + verdict.tags} == {"cat", "dog"}
-    assert verdict.candidates[0].confidence < 0.5
+    prediction = classifier.answer(query)
+    assert prediction.unknown_reason == "negative"
+    assert prediction.neighbors[0].labels == ()
+    assert {label for label, _ in prediction.candidates + prediction.tags} == {"cat", "dog"}
+    assert prediction.candidates[0].confidence < 0.5
     assert share_unknown(classifier, [world.picture("cat") for _ in range(30)]) < 0.1
 
 
 def test_negatives_alone_give_no_label():
     world = World()
     classifier = learned([example(world.picture("toy"))])
-    verdict = classifier.answer(world.picture("toy"))
-    assert (verdict.candidates, verdict.tags, verdict.unknown_reason) == ([], [], "negative")
+    prediction = classifier.answer(world.picture("toy"))
+    assert (prediction.candidates, prediction.tags, prediction.unknown_reason) == (
+        [],
+        [],
+        "negative",
+    )
     assert classifier.answer(world.picture("cat")).unknown_reason == "unfamiliar"
 
 
@@ -149,11 +155,13 @@ def test_the_likely_tags_are_those_that_apply(per_picture):
         [example(world.picture(*tags), *tags) for tags in (draw() for _ in range(150))]
     )
     for tags in (draw() for _ in range(20)):
-        verdict = classifier.answer(world.picture(*tags))
-        assert sorted(label for label, chance in verdict.tags if chance >= 0.5) == tags
-        assert [c for _, c in verdict.tags] == sorted((c for _, c in verdict.tags), reverse=True)
-        assert verdict.candidates[0].confidence > 0.8
-        assert (sum(chance for _, chance in verdict.candidates) < 1) == (per_picture == 1)
+        prediction = classifier.answer(world.picture(*tags))
+        assert sorted(label for label, chance in prediction.tags if chance >= 0.5) == tags
+        assert [c for _, c in prediction.tags] == sorted(
+            (c for _, c in prediction.tags), reverse=True
+        )
+        assert prediction.candidates[0].confidence > 0.8
+        assert (sum(chance for _, chance in prediction.candidates) < 1) == (per_picture == 1)
 
 
 def test_a_rare_label_is_heard_beside_a_crowd():
@@ -164,8 +172,8 @@ def test_a_rare_label_is_heard_beside_a_crowd():
     seen = [example(world.near(scene + animal, 0.4), "animal") for _ in range(10)]
     classifier = learned(empty + seen)
     for _ in range(5):
-        verdict = classifier.answer(world.near(scene + animal, 0.1))
-        assert verdict.candidates[0].label == "animal"
+        prediction = classifier.answer(world.near(scene + animal, 0.1))
+        assert prediction.candidates[0].label == "animal"
         assert classifier.answer(world.near(scene, 0.1)).candidates[0].label == "empty"
 
 
@@ -176,4 +184,4 @@ def test_a_sample_keeps_rare_labels_and_several_examples_of_each():
         return np.unique([record.labels for record in sample], return_counts=True)[1].tolist()
 
     assert sizes(["common"] * 1000 + ["rare"] * 5, limit=100) == [95, 5]
-    assert min(sizes([str(label) for label in range(30) for _ in range(20)], limit=120)) == 12
+    assert sizes([str(label) for label in range(300)] * 20, limit=120) == [12] * 10

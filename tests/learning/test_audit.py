@@ -1,12 +1,11 @@
 import pytest
 
 from saltag.learning.audit import find_suspects
-from saltag.learning.holdout import Holdout
 from tests.support.vectors import Plain, World, example, learned
 
 
 def suspects_among(examples, method=None):
-    return find_suspects(Holdout(learned(examples, method)))
+    return find_suspects(learned(examples, method).cross_validation())
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from saltag.learning.classifier import REFIT_AT_ONCE, Classifier
 from saltag.learning.packing import FLOATS
+from saltag.learning.prediction import Prediction
 from saltag.learning.ridge import RidgeVote
-from saltag.learning.types import Verdict
 from tests.support.vectors import DIMENSIONS, Plain, World, example, learned, teach
 
 every_method = pytest.mark.parametrize("method", [RidgeVote(), Plain()], ids=["ridge", "plain"])
@@ -26,7 +26,7 @@ def first(classifier, vector):
 @every_method
 def test_no_example_is_unknown(method):
     (only,) = World().examples(cat=1)
-    nothing = Verdict([], [], 0.0, "unfamiliar", [])
+    nothing = Prediction([], [], 0.0, "unfamiliar", [])
     assert learned([], method).answer(only.vector) == nothing
     emptied = learned([only], method)
     emptied.apply([], [only.id])
@@ -39,12 +39,12 @@ def test_no_example_is_unknown(method):
 def test_a_stored_picture_gets_its_own_label_even_among_others(method, others):
     world = World(spread=0.05)
     odd = example(world.picture("cat"), "dog")
-    verdict = learned([odd, *world.examples(cat=others)], method).answer(odd.vector)
-    assert verdict.candidates[0].label == verdict.tags[0].label == "dog"
-    assert 0.5 < verdict.candidates[0].confidence < 1
-    assert verdict.unknown_reason is None
-    assert verdict.neighbors[0].id == odd.id
-    assert 0 <= verdict.neighbors[0].distance < 1e-3
+    prediction = learned([odd, *world.examples(cat=others)], method).answer(odd.vector)
+    assert prediction.candidates[0].label == prediction.tags[0].label == "dog"
+    assert 0.5 < prediction.candidates[0].confidence < 1
+    assert prediction.unknown_reason is None
+    assert prediction.neighbors[0].id == odd.id
+    assert 0 <= prediction.neighbors[0].distance < 1e-3
 
 
 @every_method
@@ -90,10 +90,10 @@ def test_equal_and_zero_vectors_give_finite_answers(method):
     for stored in vectors:
         copies = [example(stored, "ab"[n % 2])._replace(id=f"{n:02}") for n in range(12)]
         for query in vectors:
-            verdict = learned(copies, method).answer(query)
-            assert [neighbor.id for neighbor in verdict.neighbors] == [c.id for c in copies[:5]]
-            assert all(0 <= chance <= 1 for _, chance in verdict.candidates + verdict.tags)
-            assert 0 <= verdict.familiarity <= 1
+            prediction = learned(copies, method).answer(query)
+            assert [neighbor.id for neighbor in prediction.neighbors] == [c.id for c in copies[:5]]
+            assert all(0 <= chance <= 1 for _, chance in prediction.candidates + prediction.tags)
+            assert 0 <= prediction.familiarity <= 1
 
 
 POOL = World().examples(cat=20, dog=20, bird=20)
@@ -127,10 +127,10 @@ def test_a_stale_snapshot_still_answers(fitted_on):
     labels = ["cat", "dog", "owl", "fox"]
     teach(classifier, world.examples(**dict.fromkeys(labels, 50)))
     for label in labels:
-        verdict = classifier.answer(world.picture(label), strictness=0.2)
-        assert verdict.candidates[0].label == label
-        assert verdict.candidates[0].confidence > 0.7
-        assert verdict.unknown_reason is None
+        prediction = classifier.answer(world.picture(label), strictness=0.2)
+        assert prediction.candidates[0].label == label
+        assert prediction.candidates[0].confidence > 0.7
+        assert prediction.unknown_reason is None
     assert not classifier.settled
 
 

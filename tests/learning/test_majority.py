@@ -52,8 +52,8 @@ def test_a_tie_goes_to_the_tied_label_with_the_nearest_example():
 
 
 def test_labels_without_a_vote_follow_as_candidates():
-    verdict = memory_of([[0], [1], [2], [8], [9]], "aaacb").answer(np.float32([0.1]))
-    assert [candidate.label for candidate in verdict.candidates] == ["a", "c", "b"]
+    prediction = memory_of([[0], [1], [2], [8], [9]], "aaacb").answer(np.float32([0.1]))
+    assert [candidate.label for candidate in prediction.candidates] == ["a", "c", "b"]
 
 
 @pytest.mark.parametrize(
@@ -71,13 +71,14 @@ def test_the_kd_trees_answer_equals_brute_force(fit_space, plainly, seed, count,
         points, point = plainly(vectors.astype(float), query)
         distances = np.linalg.norm(points - point, axis=1)
         nearest = np.argsort(distances)[:k]
-        verdict = classifier.answer(query, neighbors=k)
-        assert [int(neighbor.id, 16) for neighbor in verdict.neighbors] == nearest.tolist()
-        assert [n.distance for n in verdict.neighbors] == pytest.approx(
+        prediction = classifier.answer(query, neighbors=k)
+        assert [int(neighbor.id, 16) for neighbor in prediction.neighbors] == nearest.tolist()
+        assert [n.distance for n in prediction.neighbors] == pytest.approx(
             distances[nearest], rel=1e-3
         )
         assert (
-            verdict.candidates[0].label == Counter(labels[i] for i in nearest).most_common(1)[0][0]
+            prediction.candidates[0].label
+            == Counter(labels[i] for i in nearest).most_common(1)[0][0]
         )
 
 
@@ -87,8 +88,8 @@ def test_scaling_ignores_constant_features_and_does_not_clip():
 
 
 def test_a_wild_feature_overflows_nothing():
-    verdict = memory_of([[0, 1e-30], [1, 2e-30]], "ab").answer(np.float32([0, 1e20]))
-    assert np.isfinite([neighbor.distance for neighbor in verdict.neighbors]).all()
+    prediction = memory_of([[0, 1e-30], [1, 2e-30]], "ab").answer(np.float32([0, 1e20]))
+    assert np.isfinite([neighbor.distance for neighbor in prediction.neighbors]).all()
 
 
 @pytest.mark.parametrize("count", [2, 20, 51, 52])

@@ -19,19 +19,19 @@ def answers(classifier, world, label):
 
 
 def firsts(classifier, world, label):
-    return {verdict.candidates[0].label for verdict in answers(classifier, world, label)}
+    return {prediction.candidates[0].label for prediction in answers(classifier, world, label)}
 
 
 def test_words_alone_answer():
     world, classifier = World(spread=0.2), learned([])
     classifier.set_words(words_for(world, "cat", "dog"))
-    for verdict in answers(classifier, world, "dog"):
-        assert verdict.candidates[0].label == "dog"
-        assert 0.8 < verdict.candidates[0].confidence < 1
-        assert (verdict.unknown_reason, verdict.neighbors) == (None, [])
-    for verdict in answers(classifier, world, "owl"):
-        assert verdict.unknown_reason == "unfamiliar"
-        assert verdict.candidates[0].confidence < 0.8
+    for prediction in answers(classifier, world, "dog"):
+        assert prediction.candidates[0].label == "dog"
+        assert 0.8 < prediction.candidates[0].confidence < 1
+        assert (prediction.unknown_reason, prediction.neighbors) == (None, [])
+    for prediction in answers(classifier, world, "owl"):
+        assert prediction.unknown_reason == "unfamiliar"
+        assert prediction.candidates[0].confidence < 0.8
 
     classifier.set_words({})
     assert classifier.answer(world.picture("dog")).candidates == []
@@ -43,7 +43,9 @@ def test_labels_with_words_examples_or_both_stand_side_by_side():
     classifier.set_words(words_for(world, "cat", "dog"))
     for label in ("cat", "dog", "owl"):
         assert firsts(classifier, world, label) == {label}
-        assert not any(verdict.unknown_reason for verdict in answers(classifier, world, label))
+        assert not any(
+            prediction.unknown_reason for prediction in answers(classifier, world, label)
+        )
 
 
 def test_examples_overrule_a_misleading_word():
@@ -59,7 +61,9 @@ def test_a_negative_overrules_a_word():
     world = World(spread=0.2)
     classifier = learned([example(world.picture("cat"))])
     classifier.set_words(words_for(world, "cat", "dog"))
-    assert {verdict.unknown_reason for verdict in answers(classifier, world, "cat")} == {"negative"}
+    assert {prediction.unknown_reason for prediction in answers(classifier, world, "cat")} == {
+        "negative"
+    }
 
 
 def test_only_new_words_call_for_a_refit():

@@ -56,7 +56,7 @@ def test_maps_match_true_masks(networks):
 
 
 @pytest.fixture(scope="module")
-def corel_memory(networks):
+def corel_classifier(networks):
     train = data_set("corel1k") / "train"
     return offline.remember(
         (folder.name, PIPELINE.describe(scenes.read(path), networks))
@@ -66,7 +66,7 @@ def corel_memory(networks):
 
 
 @pytest.mark.parametrize("layout", objects.LAYOUTS)
-def test_a_horse_and_a_bus_in_one_picture_get_their_own_labels(layout, corel_memory, networks):
+def test_a_horse_and_a_bus_in_one_picture_get_their_own_labels(layout, corel_classifier, networks):
     *photos, landscape = (
         scenes.read(min((data_set("corel1k") / "test" / label).iterdir()))
         for label in ("horses", "buses", "mountains")
@@ -74,7 +74,7 @@ def test_a_horse_and_a_bus_in_one_picture_get_their_own_labels(layout, corel_mem
     pixels, boxes = objects.LAYOUTS[layout](photos, landscape, np.random.default_rng(0))
 
     found = [
-        (corel_memory.answer(vector).candidates[0].label, region.box)
+        (corel_classifier.answer(vector).candidates[0].label, region.box)
         for region, vector in PIPELINE.analyse(pixels, networks).objects
     ]
 

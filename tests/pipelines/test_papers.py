@@ -88,9 +88,9 @@ def test_a_collection_learns_and_classifies(name, kinds, no_models):
     for number, (label, radius) in enumerate(shown):
         teach(classifier, [Example(f"{number:02x}", (label,), vector(label, radius))])
     for label in kinds:
-        verdict = classifier.answer(vector(label, 0.24))
-        assert verdict.candidates[0].label == verdict.tags[0].label == label
-        assert verdict.unknown_reason is None
+        prediction = classifier.answer(vector(label, 0.24))
+        assert prediction.candidates[0].label == prediction.tags[0].label == label
+        assert prediction.unknown_reason is None
 
 
 @papers

@@ -6,7 +6,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from saltag.schemas.quality import NONE_OF_THESE
 from saltag.service.quality import figures
-from saltag.service.quality.figures import Outcome
+from saltag.service.quality.outcomes import Outcome
 
 
 def outcome(labels, answer, confidence=0.9, *, unknown=False, tags=None, weight=1.0, name="p"):

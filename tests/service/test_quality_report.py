@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saltag.pipelines.registry import PIPELINES
-from saltag.service.quality.findings import try_examples
+from saltag.service.quality.estimate import estimate
 from saltag.service.quality.report import write_report
 from tests.support.vectors import World, example, learned
 
@@ -16,7 +16,7 @@ def report_on(examples, pipeline="dinov2", **options):
     sizes = Counter(label for one in examples for label in one.labels)
     classifier = learned(examples, PIPELINES[pipeline].method)
     collection = SimpleNamespace(name="pets", pipeline=pipeline, revision=1)
-    return write_report(collection, sizes, try_examples(classifier, sizes, 0.5, **options))
+    return write_report(collection, sizes, estimate(classifier, sizes, 0.5, **options))
 
 
 def bursts(world, examples, shots):

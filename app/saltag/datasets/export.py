@@ -19,7 +19,8 @@ from saltag.datasets.export_format import (
     HeaderRecord,
 )
 from saltag.datasets.listing import is_litter
-from saltag.datasets.model import CollectionHeader, Entry, State
+from saltag.datasets.model import CollectionHeader, Entry
+from saltag.schemas.base import ExampleState
 from saltag.schemas.examples import example_id
 
 NO_HEADER = CollectionHeader(name="", pipeline="", settings={}, labels=[])
@@ -34,7 +35,7 @@ _MAX_FOLDER_NAME_LENGTH = 50
 class ExportedExample:
     id: str
     """The SHA-256 of `data`, in hex."""
-    state: State
+    state: ExampleState
     labels: Sequence[str]
     refs: Sequence[str]
     media_type: str

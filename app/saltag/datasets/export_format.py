@@ -4,8 +4,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from saltag.datasets.model import State
-from saltag.schemas.base import ExampleId, Ref
+from saltag.schemas.base import ExampleId, ExampleState, Ref
 
 FORMAT = "saltag-export"
 VERSION = 1
@@ -35,7 +34,7 @@ class HeaderRecord(Stamp):
 class ExampleRecord(BaseModel):
     id: ExampleId
     file: str
-    state: State
+    state: ExampleState
     labels: list[str]
     refs: list[Ref]
 

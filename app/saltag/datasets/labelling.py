@@ -7,10 +7,11 @@ from collections.abc import Collection, Sequence
 from saltag.datasets import label_files
 from saltag.datasets.label_folders import LabelFolders
 from saltag.datasets.listing import File, Listing, Parts, pictures_among, shown
-from saltag.datasets.model import Dataset, Entry, Layout, Limits, Skipped, State
+from saltag.datasets.model import Dataset, Entry, Layout, Limits, Skipped
 from saltag.datasets.splits import find_splits
 from saltag.errors import InvalidDataset, InvalidLabel
 from saltag.labels import clean_labels, fold_label
+from saltag.schemas.base import ExampleState
 from saltag.wording import counted
 
 _TABLE = re.compile(r"(?P<stem>.*)\.([ct]sv|xlsx?|ods|numbers)", re.I | re.S)
@@ -192,6 +193,6 @@ def _folder_list(folders: Collection[Parts]) -> str:
     return f"{names} and {more:,} more" if more > 0 else names
 
 
-def _entry(picture: File, state: State, labels: Sequence[str] = ()) -> Entry:
+def _entry(picture: File, state: ExampleState, labels: Sequence[str] = ()) -> Entry:
     path = picture.path
     return Entry(path, state, tuple(labels), (path,), picture.read)

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from saltag.labels import DEFAULT_MAX_LABEL_LENGTH
-
-State = Literal["labelled", "negative", "review"]
+from saltag.schemas.base import ExampleState
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +13,7 @@ class Entry:
     """One picture to learn. `file` is its path inside the source, with forward slashes."""
 
     file: str
-    state: State
+    state: ExampleState
     labels: tuple[str, ...]
     refs: tuple[str, ...]
     read: Callable[[], bytes] = field(compare=False, repr=False)

@@ -1,105 +1,105 @@
 """Finding the examples whose labels are probably wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from saltag.learning.holdout import Holdout
-from saltag.learning.likeness import Mask
+from saltag.learning.cross_validation import CrossValidation
+from saltag.learning.duplicates import Mask
 from saltag.learning.method import votes_of
+from saltag.learning.prediction import DEFAULT_STRICTNESS, Neighbor, Prediction, Scored
 from saltag.learning.store import Labels, Record
-from saltag.learning.types import DEFAULT_STRICTNESS, Neighbor, Scored, Verdict
 
-CANDIDATES = 5
-
+_CANDIDATES = 5
 _LISTED_FROM = 0.8
-_CONTRADICTED = 0.9
+_CONFLICT_SUSPICION = 0.9
 """The least suspicion on the worse supported of two near-duplicates with different labels."""
 
-_BENEFIT_OF_DOUBT = 0.1
-"""Shared among an example's kin: the fewer they are, the less their silence says."""
+_SMOOTHING = 0.1
+"""Divided by the label's other examples: the fewer they are, the less a lost vote says."""
 
-_COMPANY_WEIGHT = 0.5
-"""An example among its kin that loses the vote is a hard case rather than a slip."""
+_AGREEMENT_WEIGHT = 0.5
+"""An example that loses the vote among neighbours of its own label is hard, not mislabelled."""
 
 _EXAMPLES_PER_NEIGHBOR = 8
-"""In a small collection everything is a neighbour, so only the very nearest are company."""
+"""In a small collection everything is a neighbour, so only the very nearest count."""
 
 
 class Suspect(NamedTuple):
     id: str
     labels: Labels
-    suggested: str | None
+    suggested: str | None = None
     """None suggests a negative example."""
-    suspicion: float
-    duplicate_of: str | None
-    candidates: list[Scored]
+    suspicion: float = 0.0
+    candidates: Sequence[Scored] = ()
+    duplicate_of: str | None = None
 
 
-def find_suspects(holdout: Holdout) -> list[Suspect]:
+def find_suspects(validation: CrossValidation) -> list[Suspect]:
     """The likeliest mistake first.
 
-    An example's siblings stay in the vote, being the best witnesses to a slip. Only a
-    near-duplicate with other labels leaves, or each of the two would accuse the other.
+    Other shots of an example's scene stay in the vote, as the best evidence of a wrong label.
+    A near-duplicate with other labels does not, or each of the two would outvote the other.
     """
-    count, contradictions = len(holdout.records), holdout.likeness.contradictions
+    records, duplicates, folds = validation.records, validation.duplicates, validation.folds
+    count, conflicts = len(records), duplicates.conflicts()
+    # Nor may it shape the space: both go in one fold.
+    for row, other in conflicts.items():
+        folds[duplicates.first_of == duplicates.first_of[row]] = folds[other]
 
-    def contradiction(row: int) -> Mask:
-        return np.asarray(np.arange(count) == contradictions.get(row, -1))
+    def conflicting(rows: Sequence[int]) -> Iterator[Mask]:
+        return (np.arange(count) == conflicts.get(row, -1) for row in rows)
 
     support = np.zeros(count)
-    suspects: dict[int, Suspect] = {}
-    for row, verdict in holdout.verdicts(range(count), contradiction, DEFAULT_STRICTNESS):
-        example_id, labels = holdout.records[row].id, holdout.labels[row]
-        support[row] = _support(labels, verdict)
-        kin = int(holdout.likeness.kin(row).sum())
-        rival, chance = _rival(labels, verdict)
-        company = _company(labels, verdict.neighbors[: 1 + count // _EXAMPLES_PER_NEIGHBOR], kin)
-        doubt = support[row] + _COMPANY_WEIGHT * company + _BENEFIT_OF_DOUBT / max(kin, 1)
-        # Nothing could have vouched for a label's only example.
-        suspicion = float(chance / (chance + doubt)) if kin or not labels else 0.0
-        candidates = verdict.candidates[:CANDIDATES]
-        suspects[row] = Suspect(example_id, labels, rival, suspicion, None, candidates)
+    suspects = [Suspect(record.id, record.labels) for record in records]
+    for row, prediction in validation.predictions(range(count), conflicting, DEFAULT_STRICTNESS):
+        labels, peers = records[row].labels, int(duplicates.same_label(row).sum())
+        support[row] = _support(labels, prediction)
+        suggested, against = _alternative(labels, prediction)
+        nearest = prediction.neighbors[: 1 + count // _EXAMPLES_PER_NEIGHBOR]
+        agreement = _AGREEMENT_WEIGHT * _agreement(labels, nearest, peers)
+        in_favour = support[row] + agreement + _SMOOTHING / max(peers, 1)
+        # A label's only example cannot win a vote, so losing it says nothing.
+        suspicion = float(against / (against + in_favour)) if peers or not labels else 0.0
+        candidates = prediction.candidates[:_CANDIDATES]
+        suspects[row] = Suspect(records[row].id, labels, suggested, suspicion, candidates)
 
-    for row, twin in contradictions.items():
-        if (support[row], row) < (support[twin], twin):
-            example_id, labels = holdout.records[row].id, holdout.labels[row]
-            alone = Suspect(example_id, labels, None, 0.0, None, [])
-            suspects[row] = _contradicted(suspects.get(row, alone), holdout.records[twin])
-    listed = [suspect for suspect in suspects.values() if suspect.suspicion >= _LISTED_FROM]
+    for row, other in conflicts.items():
+        if (support[row], row) < (support[other], other):
+            suspects[row] = _in_conflict(suspects[row], records[other])
+    listed = [suspect for suspect in suspects if suspect.suspicion >= _LISTED_FROM]
     return sorted(listed, key=lambda suspect: (-suspect.suspicion, suspect.id))
 
 
-def _chance_of_none(verdict: Verdict) -> float:
-    return max(0.0, 1 - sum(candidate.confidence for candidate in verdict.candidates))
+def _confidence_in_none(prediction: Prediction) -> float:
+    return max(0.0, 1 - sum(candidate.confidence for candidate in prediction.candidates))
 
 
-def _support(labels: Labels, verdict: Verdict) -> float:
+def _support(labels: Labels, prediction: Prediction) -> float:
     if not labels:
-        return 1.0 if verdict.unknown_reason else _chance_of_none(verdict)
-    return sum(chance for label, chance in verdict.candidates if label in labels)
+        return 1.0 if prediction.unknown_reason else _confidence_in_none(prediction)
+    return sum(confidence for label, confidence in prediction.candidates if label in labels)
 
 
-def _company(labels: Labels, neighbors: Sequence[Neighbor], kin: int) -> float:
-    """How many of the neighbours are its kin, as a share of how many could be."""
+def _agreement(labels: Labels, neighbors: Sequence[Neighbor], peers: int) -> float:
+    """How many of the neighbours share a label with it, as a share of how many could."""
     names = set(votes_of(labels))
     found = sum(not names.isdisjoint(votes_of(near.labels)) for near in neighbors)
-    return found / max(min(kin, len(neighbors)), 1)
+    return found / max(min(peers, len(neighbors)), 1)
 
 
-def _rival(labels: Labels, verdict: Verdict) -> tuple[str | None, float]:
+def _alternative(labels: Labels, prediction: Prediction) -> tuple[str | None, float]:
     """The likeliest answer besides the example's own."""
-    if labels and verdict.unknown_reason == "negative":
-        return None, _chance_of_none(verdict)
-    return next((scored for scored in verdict.candidates if scored.label not in labels), (None, 0))
+    if labels and prediction.unknown_reason == "negative":
+        return None, _confidence_in_none(prediction)
+    return next((one for one in prediction.candidates if one.label not in labels), (None, 0))
 
 
-def _contradicted(suspect: Suspect, twin: Record) -> Suspect:
-    # Labels that the example lacks come first.
-    offered = sorted(twin.labels, key=lambda label: label in suspect.labels)
+def _in_conflict(suspect: Suspect, other: Record) -> Suspect:
     return suspect._replace(
-        suggested=offered[0] if offered else None,
-        suspicion=max(suspect.suspicion, _CONTRADICTED),
-        duplicate_of=twin.id,
+        # A label that the example lacks, if there is one.
+        suggested=min(other.labels, key=suspect.labels.__contains__, default=None),
+        suspicion=max(suspect.suspicion, _CONFLICT_SUSPICION),
+        duplicate_of=other.id,
     )

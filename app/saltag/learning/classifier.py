@@ -4,24 +4,25 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from saltag.learning.calibration import Calibration, calibrate
+from saltag.learning.cross_validation import SAMPLE_LIMIT, CrossValidation
+from saltag.learning.duplicates import is_copy
 from saltag.learning.index import Index
-from saltag.learning.method import Method, Neighborhood, Space, is_tagging
+from saltag.learning.method import Method, Neighborhood, Space, Vote, is_tagging, tally
 from saltag.learning.packing import Packing
-from saltag.learning.sampling import balanced_sample
-from saltag.learning.store import Record, Store
-from saltag.learning.trials import run_trials
-from saltag.learning.types import DEFAULT_STRICTNESS, Verdict
-from saltag.learning.verdicts import NOBODY, cast_vote, judge, nearest_of, recognised
+from saltag.learning.prediction import DEFAULT_STRICTNESS, Neighbor, Prediction, Predictor
+from saltag.learning.sampling import FIT_LIMIT, balanced_sample, fit_space
+from saltag.learning.store import Labels, Record, Store
 from saltag.learning.words import Vocabulary
 from saltag.vectors import Vector
 
 REFIT_AT_ONCE = 64
 """A collection of up to this many examples refits inside `answer`."""
 
-_SAMPLE = 4096
-_SAMPLE_PER_LABEL = 512
-_STOPGAP_SAMPLE = 256
+_PROVISIONAL_SAMPLE = 256
+_NO_NEIGHBORS = Neighborhood([], np.empty((0, 0), np.float32), np.empty(0, np.float32))
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,9 @@ class Classifier:
     def __init__(self, method: Method, dimensions: int, packing: Packing) -> None:
         self.method = method
         self.packing = packing
-        self.store = Store(dimensions, packing)
-        """For reading. Changes go through `apply`."""
+        self._store = Store(dimensions, packing)
         self._words: Vocabulary | None = None
-        self._snapshot = _Snapshot(None, Calibration.untried(method.prior), 0)
+        self._snapshot = _Snapshot(None, calibrate([], method.prior), 0)
         self._settled = True
         self._missed: dict[str, Record | None] | None = None
         """The changes since the running refit began; None stands for a removal."""
@@ -50,16 +50,16 @@ class Classifier:
         self._refitting = threading.Lock()
 
     def __len__(self) -> int:
-        return len(self.store)
+        return len(self._store)
 
     @property
     def settled(self) -> bool:
-        """No refit is due. Settled memories with the same examples answer alike."""
+        """No refit is due. Settled classifiers with the same examples answer alike."""
         return self._settled
 
     @property
     def nbytes(self) -> int:
-        parts = (self.store, self._snapshot.index, self._words)
+        parts = (self._store, self._snapshot.index, self._words)
         return sum(part.nbytes for part in parts if part)
 
     @property
@@ -70,14 +70,14 @@ class Classifier:
 
     def apply(self, upserts: Iterable[Record] = (), removals: Iterable[str] = ()) -> None:
         """Add or relabel, then remove. The next answer shows it; repeating it changes nothing."""
-        records = [self.store.checked(record) for record in upserts]
+        records = [self._store.checked(record) for record in upserts]
         with self._lock:
             for record in records:
-                if self.store.put(record):
-                    self._note(record.id, record)
+                if self._store.put(record):
+                    self._update_index(record.id, record)
             for example_id in removals:
-                if self.store.remove(example_id):
-                    self._note(example_id, None)
+                if self._store.remove(example_id):
+                    self._update_index(example_id, None)
 
     def set_words(self, words: Mapping[str, Vector]) -> None:
         """Replace the labels' word vectors. A label needs no example if it has one of these."""
@@ -100,7 +100,7 @@ class Classifier:
                 snapshot, self._snapshot = self._snapshot, snapshot
                 self._missed, self._settled = None, words is self._words
                 for example_id, record in missed.items():
-                    self._note(example_id, record)
+                    self._update_index(example_id, record)
 
     def answer(
         self,
@@ -109,41 +109,49 @@ class Classifier:
         neighbors: int = 5,
         strictness: float = DEFAULT_STRICTNESS,
         top: int = 10,
-    ) -> Verdict:
+    ) -> Prediction:
         """A picture is unfamiliar if its familiarity is below `strictness`."""
         packed = self.packing.pack(vector)
-        query = self.store.unpack([packed])[0]
+        query = self._store.unpack([packed])[0]
         with self._lock:
             self._refit_if_quick()
-            found, index, calibration = NOBODY, self._snapshot.index, self._calibration
-            if index and self.store:
+            found, index, predictor = _NO_NEIGHBORS, self._snapshot.index, self._predictor
+            if index and self._store:
                 count = max(neighbors, self.method.voters)
                 found = index.search(query, count, self.method.voters_per_label)
-        vote = cast_vote(query, found, self.method, self._words, self.store)
-        if twins := [row for row, record in enumerate(found.records) if record.packed == packed]:
-            vote = recognised(vote, found.take(twins))
-        return judge(vote, calibration, nearest_of(found, neighbors), strictness, top)
+        vote = predictor.vote(query, found)
+        if exact := [record.labels for record in found.records if record.packed == packed]:
+            vote = _exact_match(vote, exact)
+        return predictor.predict(vote, found, neighbors=neighbors, strictness=strictness, top=top)
 
-    def verdict(
-        self, vector: Vector, found: Neighborhood, *, neighbors: int, strictness: float, top: int
-    ) -> Verdict:
-        """The answer from neighbours that the caller found, such as all but the picture itself."""
-        vote = cast_vote(vector, found, self.method, self._words, self.store)
-        return judge(vote, self._calibration, nearest_of(found, neighbors), strictness, top)
+    def labels_of(self, example_id: str) -> Labels | None:
+        """None if it is not an example."""
+        record = self._store.get(example_id)
+        return record.labels if record else None
 
-    def fit_space(self, records: Sequence[Record]) -> Space:
-        sample = balanced_sample(records, _SAMPLE, _SAMPLE_PER_LABEL)
-        return self.method.fit(self.store.vectors(sample), [record.labels for record in sample])
+    def has_negatives(self) -> bool:
+        return any(not record.labels for record in self._store.in_order())
+
+    def is_copy(self, vector: Vector, neighbors: Sequence[Neighbor]) -> bool:
+        """Whether a picture with these neighbours is an example that was resized or saved again."""
+        nearest = [record for near in neighbors[:2] if (record := self._store.get(near.id))]
+        radius = self.method.prior.duplicate_distance
+        return len(nearest) == 2 and is_copy(vector, self._store.vectors(nearest), radius)
+
+    def cross_validation(self, limit: int = SAMPLE_LIMIT) -> CrossValidation:
+        """Over the present examples, at least one, or a sample of `limit` of them."""
+        sample = balanced_sample(self._store.in_order(), limit, per_label=limit)
+        return CrossValidation(sample, self._predictor)
 
     @property
-    def _calibration(self) -> Calibration:
-        """Trials say little about a collection that has doubled since."""
+    def _predictor(self) -> Predictor:
         calibration = self._snapshot.calibration
+        # A calibration says little about a collection that has doubled since.
         if len(self) > 2 * self._snapshot.size:
-            return Calibration.untried(self.method.prior, tagging=calibration.tagging)
-        return calibration
+            calibration = calibrate([], self.method.prior, tagging=calibration.tagging)
+        return Predictor(self.method, self._store, self._words, calibration)
 
-    def _note(self, example_id: str, record: Record | None) -> None:
+    def _update_index(self, example_id: str, record: Record | None) -> None:
         self._settled = False
         if self._missed is not None:
             self._missed[example_id] = record
@@ -159,16 +167,21 @@ class Classifier:
             self._snapshot, self._settled = self._fit(), True
         elif fitted <= REFIT_AT_ONCE and len(self) > 2 * fitted:
             # A space fitted on a handful, such as a PCA with one axis, cannot serve so many.
-            self._snapshot = self._fit(stopgap=True)
+            self._snapshot = self._fit(provisional=True)
 
-    def _fit(self, *, stopgap: bool = False) -> _Snapshot:
-        records = list(self.store.in_order())
+    def _fit(self, *, provisional: bool = False) -> _Snapshot:
+        records = list(self._store.in_order())
         if not records:
-            return _Snapshot(None, Calibration.untried(self.method.prior), 0)
-        limit = _STOPGAP_SAMPLE if stopgap else _SAMPLE
-        sample = balanced_sample(records, limit, _SAMPLE_PER_LABEL)
-        trials = [] if stopgap else list(run_trials(sample, self.method, self._words, self.store))
+            return _Snapshot(None, calibrate([], self.method.prior), 0)
+        sample = balanced_sample(records, _PROVISIONAL_SAMPLE if provisional else FIT_LIMIT)
+        held_out = [] if provisional else list(CrossValidation(sample, self._predictor).k_fold())
         tagging = is_tagging([record.labels for record in sample])
-        calibration = calibrate(trials, self.method.prior, tagging=tagging)
-        index = Index(self.fit_space(sample), self.store, records)
+        calibration = calibrate(held_out, self.method.prior, tagging=tagging)
+        index = Index(fit_space(self.method, self._store, sample), self._store, records)
         return _Snapshot(index, calibration, len(records))
+
+
+def _exact_match(vote: Vote, labels: Sequence[Labels]) -> Vote:
+    """The query equals stored examples, whose own labels outrank whatever surrounds them."""
+    others = {label: min(score, 1) / 100 for label, score in vote.scores.items()}
+    return Vote(others | tally(labels, [1 / len(labels)] * len(labels)), 1.0)

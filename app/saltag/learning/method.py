@@ -1,4 +1,4 @@
-"""What a way of learning must supply: a space to search in, and a vote among the neighbours."""
+"""What a classification method supplies: a space to search in, and a vote of the neighbours."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Sphere(Space, Protocol):
 
 @dataclass(frozen=True)
 class Neighborhood:
-    """Examples round a query, nearest first."""
+    """Examples near a query, nearest first."""
 
     records: Sequence[Record]
     points: Points
@@ -59,13 +59,13 @@ class Vote(NamedTuple):
     closeness: float
     """From about 0, far from every example, to about 1, on top of one."""
     weights: Sequence[float] = ()
-    """Each voter's say. Only a method that gives them can blend words with examples."""
+    """Each voter's weight. Only a method that gives them can blend words with examples."""
     word_familiarity: float = 0.0
     """How familiar the winning label's word makes the picture, whatever the examples say."""
 
 
-class Trial(NamedTuple):
-    """The vote on an example that was held out, along with those most like it."""
+class HeldOut(NamedTuple):
+    """An example's labels, and the vote on it in cross-validation."""
 
     labels: Labels
     vote: Vote

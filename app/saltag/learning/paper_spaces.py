@@ -36,7 +36,7 @@ def min_max(vectors: Points) -> Scaling:
     lowest = vectors.min(axis=0).astype(np.float64)
     spans = vectors.max(axis=0) - lowest
     if not spans.any():
-        # A lone example has no range. Dropping every feature would make any picture its twin.
+        # A lone example has no range. Dropping every feature would make any picture equal to it.
         spans = np.maximum(np.abs(lowest), 1)
     return Scaling(lowest, np.divide(1, spans, out=np.zeros_like(spans), where=spans > 0))
 

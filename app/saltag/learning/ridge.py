@@ -8,6 +8,7 @@ from scipy.linalg.lapack import sposv
 
 from saltag.learning.method import Neighborhood, Prior, Vote, tally
 from saltag.learning.pca import leading_axes
+from saltag.learning.sampling import rows_by
 from saltag.learning.store import Labels
 from saltag.vectors import Points, Vector, unit
 
@@ -40,7 +41,7 @@ class Whitening:
 
 @dataclass(frozen=True)
 class RidgeVote:
-    """Finds the mix of neighbours that best rebuilds the query; their labels mix the same way.
+    """Finds the mix of neighbours that best reconstructs the query; their labels mix the same way.
 
     Unlike in a count, near-duplicates share one vote, and a look-alike can vote against its label.
     """
@@ -49,9 +50,9 @@ class RidgeVote:
     voters: int = 128
     voters_per_label: int = 64
     unrelated: float = 0.0
-    """The usual cosine between unrelated pictures. Likeness runs from 0 there to 1."""
+    """The usual cosine between unrelated pictures. Similarity runs from 0 there to 1."""
     gamma: float = 2.0
-    """The kernel is exp(gamma * (likeness - 1))."""
+    """The kernel is exp(gamma * (similarity - 1))."""
     penalty: float = 0.01
     whitening: float = 1.0
     """The weight of the within-label covariance against the identity, at equal traces."""
@@ -69,9 +70,9 @@ class RidgeVote:
         points, labels = neighborhood.points, neighborhood.labels
         kernel = np.exp(self.gamma * (points @ points.T - 1) / (1 - self.unrelated))
         kernel.flat[:: len(kernel) + 1] += self.penalty
-        likeness = 1 - neighborhood.distances**2 / (2 * (1 - self.unrelated))
+        similarity = 1 - neighborhood.distances**2 / (2 * (1 - self.unrelated))
         # The penalty keeps the kernel positive definite, so Cholesky's method cannot fail.
-        _, solution, _ = sposv(kernel.T, np.exp(self.gamma * (likeness - 1)), overwrite_a=True)
+        _, solution, _ = sposv(kernel.T, np.exp(self.gamma * (similarity - 1)), overwrite_a=True)
         weights = solution.tolist()
         totals = tally(labels, weights)
         counts = tally(labels, [1] * len(weights))
@@ -80,18 +81,15 @@ class RidgeVote:
             label: total * (counts[leader] / counts[label]) ** self.balance
             for label, total in totals.items()
         }
-        closeness = min(max((totals[leader] + float(likeness[0])) / 2, 0.0), 1.0)
+        closeness = min(max((totals[leader] + float(similarity[0])) / 2, 0.0), 1.0)
         # A label's pictures lie farther from its examples while it has only one or two.
         return Vote(scores, closeness ** (1 - 3.0 ** -counts[leader]), weights)
 
     def _within_labels(self, vectors: Points, labels: Sequence[Labels]) -> Points:
         """Each vector less the mean of those with its labels. Negatives have nothing in common."""
-        groups: dict[Labels, list[int]] = {}
-        for row, names in enumerate(labels):
-            groups.setdefault(names, []).append(row)
         residuals = [
             vectors[rows] - vectors[rows].mean(axis=0)
-            for names, rows in groups.items()
+            for names, rows in rows_by(labels).items()
             if names and len(rows) > 1
         ]
         return np.concatenate(residuals or [np.zeros_like(vectors[:1])])

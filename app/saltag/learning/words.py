@@ -1,4 +1,4 @@
-"""Labels known by their words, for networks that embed text and pictures alike.
+"""Zero-shot labels, known by their words, for networks that embed text and pictures alike.
 
 Words make a first guess. The vote then predicts how wrong that guess is, from how wrong it is
 about the neighbours, so examples take over where they are and words remain where they are not.
@@ -11,7 +11,7 @@ import numpy as np
 from saltag.learning.method import Neighborhood, Prior, Vote
 from saltag.vectors import Points, Vector, unit
 
-_RUNNERS = 32
+_TOP_WORDS = 32
 """Only the words that fit a picture best take part in its vote."""
 
 _GOOD_FIT = 4.0
@@ -20,8 +20,8 @@ _GOOD_FIT = 4.0
 _PERFECT_FIT = 2.5
 """At this multiple of the threshold's cosine, familiarity is 1."""
 
-_DOUBT = 0.25
-"""Examples lose up to this share of their say when the words point to labels that have none.
+_UNSEEN_DISCOUNT = 0.25
+"""Examples lose up to this share of their weight when the words point to labels that have none.
 
 Otherwise a label with examples would take the pictures of its look-alikes without. From
 one half up, no number of examples could overrule such a word.
@@ -50,14 +50,14 @@ class Vocabulary:
         return self._vectors.nbytes
 
     def blend(self, vote: Vote, voters: Neighborhood, pictures: Points) -> Vote:
-        """`pictures` holds the raw vectors of the query and then of the voters, who may be none."""
+        """`pictures` holds the raw vectors of the query and then of the voters, if any."""
         pictures = unit(pictures)
-        rows = np.argsort(-(self._vectors @ pictures[0]), kind="stable")[:_RUNNERS]
+        rows = np.argsort(-(self._vectors @ pictures[0]), kind="stable")[:_TOP_WORDS]
         cosines = pictures @ self._vectors[rows].T
         guesses = self._guesses(cosines)
         labels = [self._labels[row] for row in rows]
         unseen = [label not in vote.scores for label in labels]
-        trust = 1 - _DOUBT * float(np.average(unseen, weights=guesses[0] + 1e-12))
+        trust = 1 - _UNSEEN_DISCOUNT * float(np.average(unseen, weights=guesses[0] + 1e-12))
         unexplained = guesses[0] - trust * (np.array(vote.weights) @ guesses[1:])
         scores = {label: trust * score for label, score in vote.scores.items()}
         for label, score in zip(labels, unexplained.tolist(), strict=True):

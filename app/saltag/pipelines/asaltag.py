@@ -3,12 +3,11 @@
 from saltag.learning.majority import MajorityVote
 from saltag.learning.packing import FLOATS
 from saltag.learning.paper_spaces import min_max
-from saltag.pipelines.base import Analysis, Pipeline
-from saltag.pipelines.objects import describe_objects
+from saltag.pipelines.base import Pipeline
 from saltag.vectors import Vector
 from saltag.vision.asaltag_features import DIMENSIONS, features, otsu_mask
 from saltag.vision.networks.runtime import Networks
-from saltag.vision.objects import find_regions
+from saltag.vision.objects import Region, find_regions
 from saltag.vision.saliency import mbplus
 from saltag.vision.saliency.working import resize_map
 from saltag.vision.types import Pixels
@@ -18,11 +17,9 @@ def describe(pixels: Pixels, networks: Networks) -> Vector:
     return _vector(mbplus.trace(pixels))
 
 
-def analyse(pixels: Pixels, networks: Networks) -> Analysis:
+def locate(pixels: Pixels, networks: Networks) -> tuple[Vector, list[Region]]:
     stages = mbplus.trace(pixels)
-    saliency = resize_map(stages.saliency, pixels.shape)
-    objects = describe_objects(pixels, find_regions(saliency), describe, networks)
-    return Analysis(_vector(stages), objects)
+    return _vector(stages), find_regions(resize_map(stages.saliency, pixels.shape))
 
 
 def _vector(stages: mbplus.Stages) -> Vector:
@@ -40,6 +37,6 @@ PIPELINE = Pipeline(
     packing=FLOATS,
     min_side=mbplus.WORKING_SIDE,
     describe=describe,
-    analyse=analyse,
+    locate=locate,
     method=VOTE,
 )

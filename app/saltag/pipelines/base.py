@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from saltag.learning.method import Method
 from saltag.learning.packing import Packing
+from saltag.pipelines.objects import isolate
 from saltag.vectors import Vector
 from saltag.vision.networks.models import Model
 from saltag.vision.networks.runtime import Networks
@@ -17,7 +18,7 @@ class Analysis:
     vector: Vector
     """Of the whole picture, as `Pipeline.describe` gives it."""
     objects: list[tuple[Region, Vector]]
-    """Each separate object, described from its own pixels; the most salient first."""
+    """Each object, described from its own pixels."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,22 @@ class Pipeline:
     min_side: int
     """The decoder may shrink a picture while both its sides stay at least this long."""
     describe: Callable[[Pixels, Networks], Vector]
-    analyse: Callable[[Pixels, Networks], Analysis]
+    locate: Callable[[Pixels, Networks], tuple[Vector, list[Region]]]
+    """The vector that `describe` gives, and each separate object; the most salient first."""
     method: Method
     models: tuple[Model, ...] = ()
     """What `describe` needs."""
     object_models: tuple[Model, ...] = ()
-    """What `analyse` needs besides."""
+    """What `locate` needs besides."""
     words: Words | None = None
 
     @property
     def recipe(self) -> str:
         """Vectors are comparable only if their recipes are equal."""
         return f"{self.name}/{self.version}"
+
+    def analyse(self, pixels: Pixels, networks: Networks) -> Analysis:
+        vector, regions = self.locate(pixels, networks)
+        crops = (isolate(pixels, region, regions) for region in regions)
+        vectors = (self.describe(crop, networks) for crop in crops)
+        return Analysis(vector, list(zip(regions, vectors, strict=True)))

@@ -4,12 +4,12 @@ import numpy as np
 
 from saltag.learning.packing import ROOTS
 from saltag.learning.ridge import RidgeVote
-from saltag.pipelines.base import Analysis, Pipeline
-from saltag.pipelines.objects import describe_objects
+from saltag.pipelines.base import Pipeline
 from saltag.vectors import Vector, unit
 from saltag.vision.colour import HISTOGRAM_LENGTH, colour_histogram
 from saltag.vision.networks.dinov2 import DINOV2, WIDTH, Tokens, embed
 from saltag.vision.networks.runtime import Networks
+from saltag.vision.objects import Region
 from saltag.vision.pooling import focus, rarity, weighted_mean
 from saltag.vision.saliency.closeups import find_objects
 from saltag.vision.saliency.probe import object_log_odds
@@ -24,10 +24,9 @@ def describe(pixels: Pixels, networks: Networks) -> Vector:
     return _join(blocks(pixels, embed(pixels, networks)))
 
 
-def analyse(pixels: Pixels, networks: Networks) -> Analysis:
+def locate(pixels: Pixels, networks: Networks) -> tuple[Vector, list[Region]]:
     tokens = embed(pixels, networks)
-    objects = describe_objects(pixels, find_objects(pixels, tokens, networks), describe, networks)
-    return Analysis(_join(blocks(pixels, tokens)), objects)
+    return _join(blocks(pixels, tokens)), find_objects(pixels, tokens, networks)
 
 
 def blocks(pixels: Pixels, tokens: Tokens) -> dict[str, Vector]:
@@ -52,7 +51,7 @@ PIPELINE = Pipeline(
     packing=ROOTS,
     min_side=224,
     describe=describe,
-    analyse=analyse,
+    locate=locate,
     method=RidgeVote(),
     models=(DINOV2,),
 )

@@ -8,11 +8,10 @@ from functools import partial
 from saltag.learning.majority import MajorityVote
 from saltag.learning.packing import FLOATS
 from saltag.learning.paper_spaces import principal_components
-from saltag.pipelines.base import Analysis, Pipeline
-from saltag.pipelines.objects import describe_objects
+from saltag.pipelines.base import Pipeline
 from saltag.vectors import Vector
 from saltag.vision.networks.runtime import Networks
-from saltag.vision.objects import find_regions
+from saltag.vision.objects import Region, find_regions
 from saltag.vision.saliency.lps.method import WORKING_SIDE, trace
 from saltag.vision.saliency.working import resize_map
 from saltag.vision.types import Pixels, SaliencyMap
@@ -25,11 +24,9 @@ def describe(pixels: Pixels, networks: Networks) -> Vector:
     return map_vector(trace(pixels).saliency)
 
 
-def analyse(pixels: Pixels, networks: Networks) -> Analysis:
+def locate(pixels: Pixels, networks: Networks) -> tuple[Vector, list[Region]]:
     saliency = trace(pixels).saliency
-    regions = find_regions(resize_map(saliency, pixels.shape))
-    objects = describe_objects(pixels, regions, describe, networks)
-    return Analysis(map_vector(saliency), objects)
+    return map_vector(saliency), find_regions(resize_map(saliency, pixels.shape))
 
 
 def map_vector(saliency: SaliencyMap, side: int = MAP_SIDE) -> Vector:
@@ -50,6 +47,6 @@ PIPELINE = Pipeline(
     packing=FLOATS,
     min_side=WORKING_SIDE,
     describe=describe,
-    analyse=analyse,
+    locate=locate,
     method=VOTE,
 )

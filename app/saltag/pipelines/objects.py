@@ -1,12 +1,10 @@
-"""Describing each object of a picture from its own pixels, for any pipeline."""
+"""Cutting one object out of a picture, so that it is described from its own pixels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from saltag.vectors import Vector
-from saltag.vision.networks.runtime import Networks
 from saltag.vision.objects import Region
 from saltag.vision.types import Pixels
 
@@ -14,17 +12,7 @@ from saltag.vision.types import Pixels
 _MARGIN = 0.15
 
 
-def describe_objects(
-    pixels: Pixels,
-    regions: Sequence[Region],
-    describe: Callable[[Pixels, Networks], Vector],
-    networks: Networks,
-) -> list[tuple[Region, Vector]]:
-    """Each region, with the vector of a picture of it alone."""
-    return [(region, describe(portrait(pixels, region, regions), networks)) for region in regions]
-
-
-def portrait(pixels: Pixels, region: Region, regions: Sequence[Region]) -> Pixels:
+def isolate(pixels: Pixels, region: Region, regions: Sequence[Region]) -> Pixels:
     """The region and its surroundings, with the other regions painted out."""
     x, y, width, height = region.box
     across, down = round(_MARGIN * width), round(_MARGIN * height)

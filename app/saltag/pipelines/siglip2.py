@@ -8,8 +8,7 @@ import numpy as np
 
 from saltag.learning.packing import ROOTS
 from saltag.learning.ridge import NETWORK_PRIOR, RidgeVote
-from saltag.pipelines.base import Analysis, Pipeline, Words
-from saltag.pipelines.objects import describe_objects
+from saltag.pipelines.base import Pipeline, Words
 from saltag.vectors import Vector, unit
 from saltag.vision.colour import HISTOGRAM_LENGTH, colour_histogram
 from saltag.vision.networks.dinov2 import DINOV2, embed
@@ -22,6 +21,7 @@ from saltag.vision.networks.siglip2 import (
     embed_picture,
     embed_texts,
 )
+from saltag.vision.objects import Region
 from saltag.vision.pooling import centrality
 from saltag.vision.saliency.closeups import find_objects
 from saltag.vision.types import Pixels
@@ -38,10 +38,8 @@ def describe(pixels: Pixels, networks: Networks) -> Vector:
     return unit(np.concatenate([embed_picture(pixels, networks), colours]))
 
 
-def analyse(pixels: Pixels, networks: Networks) -> Analysis:
-    regions = find_objects(pixels, embed(pixels, networks), networks)
-    objects = describe_objects(pixels, regions, describe, networks)
-    return Analysis(describe(pixels, networks), objects)
+def locate(pixels: Pixels, networks: Networks) -> tuple[Vector, list[Region]]:
+    return describe(pixels, networks), find_objects(pixels, embed(pixels, networks), networks)
 
 
 def describe_words(texts: Sequence[str], networks: Networks) -> list[Vector]:
@@ -78,7 +76,7 @@ PIPELINE = Pipeline(
     packing=ROOTS,
     min_side=PICTURE_SIDE,
     describe=describe,
-    analyse=analyse,
+    locate=locate,
     method=RidgeVote(_PRIOR, unrelated=0.5, voters=256),
     models=(SIGLIP2_PICTURES,),
     object_models=(DINOV2,),

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from saltag.schemas.base import Output
 
+UnknownReason = Literal["unfamiliar", "negative"]
+
 
 class ImageSize(Output):
     width: int = Field(examples=[384])
@@ -43,7 +45,7 @@ class FoundObject(_BestLabel):
 
 class Answer(Output):
     unknown: bool = Field(examples=[False])
-    unknown_reason: Literal["unfamiliar", "negative"] | None = None
+    unknown_reason: UnknownReason | None = None
     familiarity: float = Field(description="From 0 (like nothing learned) to 1.", examples=[0.62])
     image: ImageSize
     revision: int = Field(description="Of the collection that answered.", examples=[670])

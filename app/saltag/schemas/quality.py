@@ -12,6 +12,8 @@ from saltag.schemas.base import Input, Output, PlainText
 from saltag.schemas.examples import MAX_PAGE_SIZE
 from saltag.schemas.imports import SkippedFile
 
+EvaluationSource = Literal["examples", "test_set"]
+
 NONE_OF_THESE = "(none of these)"
 """Stands for the negative examples in a confusion."""
 
@@ -94,7 +96,7 @@ class Evaluation(Output):
     collection: str = Field(examples=["pets"])
     pipeline: str = Field(examples=["dinov2"])
     revision: int = Field(examples=[42])
-    source: Literal["examples", "test_set"]
+    source: EvaluationSource
     tested: int = Field(description="Labelled pictures that were judged.", examples=[40])
     sampled: bool = Field(description="A sample stood in for a large collection.")
     by_tags: bool = Field(description="Many pictures have several labels: `labels` judges tags.")

@@ -1,16 +1,14 @@
 """Saliency maps drawn as PNG files of the original picture's size."""
 
 import io
-from typing import Literal
 
 import numpy as np
 from PIL import Image
 
+from saltag.schemas.base import SaliencyOutput
 from saltag.vision.decode import Picture, decode
 from saltag.vision.objects import THRESHOLD
 from saltag.vision.types import SaliencyMap
-
-Output = Literal["map", "mask", "cutout"]
 
 _LEVELS = np.arange(256) / 255
 _HARD_EDGE = np.where(_LEVELS > THRESHOLD, 255, 0).tolist()
@@ -20,7 +18,7 @@ _SOFT_EDGE = (
 )
 
 
-def render(data: bytes, saliency: SaliencyMap, picture: Picture, output: Output) -> bytes:
+def render(data: bytes, saliency: SaliencyMap, picture: Picture, output: SaliencyOutput) -> bytes:
     """A PNG of the upright original's size: grey for a map or mask, RGBA for a cut-out.
 
     `picture` is `data` decoded, perhaps reduced, and `saliency` is its map. Everything at full

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from saltag.pipelines.objects import portrait
+from saltag.pipelines.objects import isolate
 from saltag.service.workers.workbench import Workbench
 from saltag.vision.objects import Region
 from saltag.vision.types import Pixels
@@ -52,7 +52,7 @@ def upright_box(rectangle: Rectangle, columns: int, rows: int) -> tuple[int, int
 def _jpeg_of(pixels: Pixels, x: int, y: int, width: int, height: int) -> bytes:
     right, bottom = x + width - 1, y + height - 1
     region = Region((x, y, width, height), [(x, y), (right, y), (right, bottom), (x, bottom)])
-    crop = portrait(pixels, region, [])
+    crop = isolate(pixels, region, [])
     buffer = io.BytesIO()
     Image.fromarray(crop).save(buffer, "JPEG", quality=_JPEG_QUALITY)
     return buffer.getvalue()

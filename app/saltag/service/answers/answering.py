@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from saltag.learning.types import Verdict
+from saltag.learning.prediction import Prediction
 from saltag.schemas import (
     AnnotateOptions,
     Annotation,
@@ -70,8 +70,8 @@ class Answers:
         may_keep: bool = True,
     ) -> Classification:
         question = await self._prepare(name, data, ticket, options.strictness, may_keep=may_keep)
-        verdict, answer = await asyncio.to_thread(self._classification, question, options)
-        await self._offer_for_review(question, verdict)
+        prediction, answer = await asyncio.to_thread(self._classification, question, options)
+        await self._offer_for_review(question, prediction)
         return answer
 
     async def annotate(
@@ -86,8 +86,8 @@ class Answers:
         question = await self._prepare(
             name, data, ticket, options.strictness, may_keep=may_keep, objects=options.objects
         )
-        verdict, answer = await asyncio.to_thread(self._annotation, question, options)
-        await self._offer_for_review(question, verdict)
+        prediction, answer = await asyncio.to_thread(self._annotation, question, options)
+        await self._offer_for_review(question, prediction)
         return answer
 
     async def _prepare(
@@ -113,47 +113,49 @@ class Answers:
         strictness = collection.strictness if strictness is None else strictness
         return _Question(collection, index, data, picture, outlines, strictness, may_keep)
 
-    async def _offer_for_review(self, question: _Question, verdict: Verdict) -> None:
+    async def _offer_for_review(self, question: _Question, prediction: Prediction) -> None:
         if question.may_keep:
-            await self._keeper.offer(question.collection, question.data, question.picture, verdict)
+            await self._keeper.offer(
+                question.collection, question.data, question.picture, prediction
+            )
 
     def _classification(
         self, question: _Question, options: ClassifyOptions
-    ) -> tuple[Verdict, Classification]:
-        verdict = self._judge(question, neighbors=options.neighbors, top=options.candidates)
-        return verdict, Classification(
-            **_best(verdict),
-            **_summary(question, verdict),
-            candidates=scored_labels(verdict.candidates),
-            neighbors=self._evidence(verdict, question.collection),
+    ) -> tuple[Prediction, Classification]:
+        prediction = self._judge(question, neighbors=options.neighbors, top=options.candidates)
+        return prediction, Classification(
+            **_best(prediction),
+            **_summary(question, prediction),
+            candidates=scored_labels(prediction.candidates),
+            neighbors=self._evidence(prediction, question.collection),
         )
 
     def _annotation(
         self, question: _Question, options: AnnotateOptions
-    ) -> tuple[Verdict, Annotation]:
-        verdict = self._judge(question, neighbors=0, top=options.top or _MAX_TAGS)
-        return verdict, Annotation(
-            **_summary(question, verdict),
-            tags=scored_labels(verdict.tags if options.top else tags_that_apply(verdict)),
+    ) -> tuple[Prediction, Annotation]:
+        prediction = self._judge(question, neighbors=0, top=options.top or _MAX_TAGS)
+        return prediction, Annotation(
+            **_summary(question, prediction),
+            tags=scored_labels(prediction.tags if options.top else tags_that_apply(prediction)),
             objects=_label_objects(question),
         )
 
-    def _judge(self, question: _Question, *, neighbors: int, top: int) -> Verdict:
+    def _judge(self, question: _Question, *, neighbors: int, top: int) -> Prediction:
         with self._metrics.timing("vote"):
-            verdict = question.index.classifier.answer(
+            prediction = question.index.classifier.answer(
                 question.picture.vector,
                 neighbors=neighbors,
                 strictness=question.strictness,
                 top=top,
             )
-        self._metrics.answers.labels(verdict.unknown_reason or "known").inc()
-        return verdict
+        self._metrics.answers.labels(prediction.unknown_reason or "known").inc()
+        return prediction
 
-    def _evidence(self, verdict: Verdict, collection: Collection) -> list[Neighbor]:
-        if not verdict.neighbors:
+    def _evidence(self, prediction: Prediction, collection: Collection) -> list[Neighbor]:
+        if not prediction.neighbors:
             return []
         with self._database.read() as connection:
-            refs = examples.refs_by_id(connection, collection, [n.id for n in verdict.neighbors])
+            refs = examples.refs_by_id(connection, collection, [n.id for n in prediction.neighbors])
         return [
             Neighbor(
                 id=neighbor.id,
@@ -161,24 +163,24 @@ class Answers:
                 refs=refs[neighbor.id],
                 distance=round(neighbor.distance, DIGITS),
             )
-            for neighbor in verdict.neighbors
+            for neighbor in prediction.neighbors
         ]
 
 
-def _summary(question: _Question, verdict: Verdict) -> dict[str, Any]:
+def _summary(question: _Question, prediction: Prediction) -> dict[str, Any]:
     return {
-        "unknown": verdict.unknown_reason is not None,
-        "unknown_reason": verdict.unknown_reason,
-        "familiarity": round(verdict.familiarity, DIGITS),
+        "unknown": prediction.unknown_reason is not None,
+        "unknown_reason": prediction.unknown_reason,
+        "familiarity": round(prediction.familiarity, DIGITS),
         "image": question.picture.size,
         "revision": question.collection.revision,
     }
 
 
-def _best(verdict: Verdict) -> dict[str, Any]:
-    if verdict.unknown_reason:
+def _best(prediction: Prediction) -> dict[str, Any]:
+    if prediction.unknown_reason:
         return {"label": None, "confidence": None}
-    return scored_labels(verdict.candidates)[0].model_dump()
+    return scored_labels(prediction.candidates)[0].model_dump()
 
 
 def _label_objects(question: _Question) -> list[FoundObject]:

@@ -6,7 +6,7 @@ import structlog
 from sqlalchemy import Connection
 
 from saltag.errors import Problem
-from saltag.learning.types import Verdict
+from saltag.learning.prediction import Prediction
 from saltag.service.recipes import pipeline_of
 from saltag.service.workers.jobs import Description
 from saltag.service.writes.assignment import LabelAssignment, NewExample
@@ -28,9 +28,9 @@ class ReviewKeeper:
         self._under_way: set[asyncio.Task[None]] = set()
 
     async def offer(
-        self, asked: Collection, data: bytes, picture: Description, verdict: Verdict
+        self, asked: Collection, data: bytes, picture: Description, prediction: Prediction
     ) -> None:
-        if _is_worth_reviewing(verdict) and len(self._under_way) < _MAX_UNDER_WAY:
+        if _is_worth_reviewing(prediction) and len(self._under_way) < _MAX_UNDER_WAY:
             storing = asyncio.create_task(asyncio.to_thread(self._keep, asked, data, picture))
             self._under_way.add(storing)
             storing.add_done_callback(self._under_way.discard)
@@ -58,8 +58,8 @@ def _has_room(connection: Connection, collection: Collection) -> bool:
     return examples.count_waiting(connection, collection) < collection.review_limit
 
 
-def _is_worth_reviewing(verdict: Verdict) -> bool:
-    if verdict.unknown_reason:
-        return verdict.unknown_reason == "unfamiliar"
+def _is_worth_reviewing(prediction: Prediction) -> bool:
+    if prediction.unknown_reason:
+        return prediction.unknown_reason == "unfamiliar"
     # Where pictures have several tags, no one of them is sure to be "the" label.
-    return max(verdict.candidates[0].confidence, verdict.tags[0].confidence) < _SURE
+    return max(prediction.candidates[0].confidence, prediction.tags[0].confidence) < _SURE

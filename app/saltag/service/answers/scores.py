@@ -1,8 +1,8 @@
-"""A verdict's scores as callers see them."""
+"""A prediction's scores as callers see them."""
 
 from collections.abc import Iterable
 
-from saltag.learning.types import Scored, Verdict
+from saltag.learning.prediction import Prediction, Scored
 from saltag.schemas import ScoredLabel
 
 DIGITS = 4
@@ -16,8 +16,8 @@ def scored_labels(scores: Iterable[Scored]) -> list[ScoredLabel]:
     ]
 
 
-def tags_that_apply(verdict: Verdict) -> list[Scored]:
+def tags_that_apply(prediction: Prediction) -> list[Scored]:
     """A familiar picture always gets its best tag, with whatever confidence that has."""
-    if verdict.unknown_reason:
+    if prediction.unknown_reason:
         return []
-    return [tag for tag in verdict.tags if tag.confidence >= _TAG_CUTOFF] or verdict.tags[:1]
+    return [tag for tag in prediction.tags if tag.confidence >= _TAG_CUTOFF] or prediction.tags[:1]

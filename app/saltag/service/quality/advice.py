@@ -106,8 +106,8 @@ def _threshold(report: Evaluation) -> Iterator[str]:
 
 
 def _strictness(report: Evaluation) -> Iterator[str]:
-    strangers = [found for found in (report.negatives, report.unlearned) if found]
-    if any(found.rejected.value < _MOSTLY for found in strangers):
+    rejections = [found for found in (report.negatives, report.unlearned) if found]
+    if any(found.rejected.value < _MOSTLY for found in rejections):
         yield (
             "Pictures that have none of the labels often got one. Add some like them as negative "
             "examples, or raise the collection's strictness."

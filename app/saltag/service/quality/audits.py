@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 from saltag.learning.audit import Suspect, find_suspects
 from saltag.learning.classifier import Classifier
-from saltag.learning.holdout import Holdout
 from saltag.learning.store import Labels
 from saltag.schemas import AuditItem, AuditPage, Paging
 from saltag.service.answers.scores import scored_labels
 from saltag.service.indexes.cache import Indexes
 from saltag.service.metrics import Metrics
-from saltag.service.quality.results import Results
+from saltag.service.quality.cache import ResultCache
 from saltag.storage import collections, examples
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
@@ -46,40 +45,40 @@ class _Audit:
 
 class Audits:
     def __init__(
-        self, database: Database, indexes: Indexes, metrics: Metrics, holding_out: asyncio.Lock
+        self, database: Database, indexes: Indexes, metrics: Metrics, validating: asyncio.Lock
     ) -> None:
         self._database = database
         self._metrics = metrics
-        self._holding_out = holding_out
-        self._results = Results[_Audit](indexes)
+        self._validating = validating
+        self._cache = ResultCache[_Audit](indexes)
 
     async def page(self, name: str, paging: Paging) -> AuditPage:
-        async with self._results.open(name) as (collection, index, slot):
+        async with self._cache.open(name) as (collection, index, slot):
             audit = slot.result = slot.result or _Audit()
             if audit.revision < collection.revision:
                 await asyncio.to_thread(self._follow_changes, audit, collection, index.classifier)
-            # Reading on keeps the list, or examples would be missed and repeated.
+            # A cursor keeps the list, or examples would be missed and repeated.
             if audit.is_stale and not (paging.cursor and audit.searched):
                 await index.refit()
-                async with self._holding_out:
+                async with self._validating:
                     await asyncio.to_thread(self._search, audit, index.classifier)
             return await asyncio.to_thread(self._page, audit, collection, paging)
 
     def _follow_changes(
         self, audit: _Audit, collection: Collection, classifier: Classifier
     ) -> None:
-        """Dealing with a suspect strikes it off. Any other change calls for a new search."""
+        """Correcting or confirming a suspect unlists it. Any other change needs a new search."""
         changed: list[str] = []
         if audit.revision >= 0:
             with self._database.read() as connection:
                 changed, _ = collections.changed_since(connection, collection, audit.revision)
         suspected = {suspect.id: suspect.labels for suspect in audit.suspects}
         for example_id in changed:
-            record = classifier.store.get(example_id)
+            labels = classifier.labels_of(example_id)
             if example_id not in suspected or example_id in audit.corrected:
                 audit.is_stale = True
-            elif record and set(record.labels) == set(suspected[example_id]):
-                audit.confirmed |= {(record.id, record.labels), (example_id, suspected[example_id])}
+            elif labels is not None and set(labels) == set(suspected[example_id]):
+                audit.confirmed |= {(example_id, labels), (example_id, suspected[example_id])}
             else:
                 audit.corrected.add(example_id)
         allowance = audit.searched // _EXAMPLES_PER_REUSE if audit.open_places() else 0
@@ -91,9 +90,9 @@ class Audits:
         audit.suspects, audit.corrected, audit.searched = [], set(), 0
         if len(classifier):
             with self._metrics.timing("audit"):
-                holdout = Holdout(classifier)
-                audit.suspects = find_suspects(holdout)
-            audit.searched = len(holdout.records)
+                validation = classifier.cross_validation()
+                audit.suspects = find_suspects(validation)
+            audit.searched = len(validation.records)
         sample = f"A sample of {audit.searched:,} of the {len(classifier):,} examples was checked."
         audit.notes = [sample] if audit.searched < len(classifier) else []
         audit.is_stale = False

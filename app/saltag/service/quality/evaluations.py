@@ -9,10 +9,10 @@ from saltag.schemas import Evaluation, EvaluationOptions
 from saltag.service.indexes.cache import Indexes
 from saltag.service.indexes.live import LiveIndex
 from saltag.service.metrics import Metrics
-from saltag.service.quality.examination import Examination
-from saltag.service.quality.findings import try_examples
+from saltag.service.quality.cache import ResultCache
+from saltag.service.quality.estimate import estimate
 from saltag.service.quality.report import write_report
-from saltag.service.quality.results import Results
+from saltag.service.quality.testset import TestSetRun
 from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
 from saltag.settings import Settings
@@ -29,22 +29,22 @@ class Evaluations:
         extractor: Extractor,
         metrics: Metrics,
         settings: Settings,
-        holding_out: asyncio.Lock,
+        validating: asyncio.Lock,
     ) -> None:
         self._database = database
         self._indexes = indexes
         self._extractor = extractor
         self._metrics = metrics
         self._settings = settings
-        self._holding_out = holding_out
-        self._results = Results[Evaluation](indexes)
+        self._validating = validating
+        self._cache = ResultCache[Evaluation](indexes)
 
     async def of_examples(self, name: str) -> Evaluation:
-        async with self._results.open(name) as (collection, index, slot):
+        async with self._cache.open(name) as (collection, index, slot):
             if slot.result is None or slot.result.revision < collection.revision:
                 await index.refit()
-                async with self._holding_out:
-                    slot.result = await asyncio.to_thread(self._hold_out, collection, index)
+                async with self._validating:
+                    slot.result = await asyncio.to_thread(self._estimate, collection, index)
             return slot.result
 
     async def of_test_set(
@@ -56,15 +56,15 @@ class Evaluations:
             dataset = await asyncio.to_thread(stack.enter_context, source)
             await index.refit()
             sizes = await asyncio.to_thread(self._label_sizes, collection)
-            examination = Examination(self._extractor, index, sizes, collection.strictness)
-            findings = await examination.run(dataset, ticket)
-        return await asyncio.to_thread(write_report, collection, sizes, findings)
+            test = TestSetRun(self._extractor, index, sizes, collection.strictness)
+            results = await test.run(dataset, ticket)
+        return await asyncio.to_thread(write_report, collection, sizes, results)
 
-    def _hold_out(self, collection: Collection, index: LiveIndex) -> Evaluation:
+    def _estimate(self, collection: Collection, index: LiveIndex) -> Evaluation:
         sizes = self._label_sizes(collection)
         with self._metrics.timing("evaluate"):
-            findings = try_examples(index.classifier, sizes, collection.strictness)
-            return write_report(collection, sizes, findings)
+            results = estimate(index.classifier, sizes, collection.strictness)
+            return write_report(collection, sizes, results)
 
     def _label_sizes(self, collection: Collection) -> dict[str, int]:
         with self._database.read() as connection:

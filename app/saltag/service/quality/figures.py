@@ -1,14 +1,12 @@
-"""From how each picture fared to the figures of a quality report."""
+"""From the pictures' outcomes to the figures of a quality report."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from saltag.learning.method import NEGATIVE
-from saltag.learning.store import Labels
 from saltag.schemas.quality import (
     NONE_OF_THESE,
     CalibrationBin,
@@ -21,6 +19,7 @@ from saltag.schemas.quality import (
     Share,
     TagQuality,
 )
+from saltag.service.quality.outcomes import Outcome
 
 _Z = 1.96
 _BINS = 10
@@ -30,35 +29,8 @@ _PAIRS = 10
 _PICTURES_PER_PAIR = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    picture: str
-    labels: Labels
-    """The truth; empty for a negative picture."""
-    answer: str
-    """The first candidate, even if unfamiliar; NEGATIVE if the negative examples won."""
-    confidence: float
-    unknown: bool
-    tags: Labels
-    look_alike: str | None
-    """The nearest example that has the answer's label."""
-    weight: float = 1.0
-    """How many pictures it stands for, in a sample."""
-
-    @property
-    def is_right(self) -> bool:
-        return self.answer in self.labels if self.labels else self.unknown
-
-    @property
-    def cell(self) -> tuple[str, str]:
-        """Its place in the confusion matrix."""
-        if not self.labels:
-            return NEGATIVE, NEGATIVE if self.unknown else self.answer
-        return self.answer if self.is_right else self.labels[0], self.answer
-
-
 def wilson(share: float, count: float) -> Share:
-    """Wilson's score interval, which stays honest for few pictures and for shares near 1."""
+    """Wilson's score interval, which stays accurate for few pictures and for shares near 1."""
     spread = _Z**2 / count
     middle = (share + spread / 2) / (1 + spread)
     half = math.sqrt(spread * (share * (1 - share) + spread / 4)) / (1 + spread)

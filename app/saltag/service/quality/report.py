@@ -7,37 +7,35 @@ from saltag.learning.method import NEGATIVE, is_tagging
 from saltag.schemas import Evaluation
 from saltag.service.quality import figures
 from saltag.service.quality.advice import advise
-from saltag.service.quality.findings import Findings
+from saltag.service.quality.outcomes import Results
 from saltag.storage.collections import Collection
 
 _WIDE_INTERVAL = 0.2
 
 
-def write_report(
-    collection: Collection, sizes: Mapping[str, int], findings: Findings
-) -> Evaluation:
+def write_report(collection: Collection, sizes: Mapping[str, int], results: Results) -> Evaluation:
     """`sizes` has each of the collection's labels, with its number of examples."""
-    outcomes, labelled = findings.outcomes, findings.labelled
+    outcomes, labelled = results.outcomes, results.labelled
     # Figures for the whole are given only if they can be trusted.
-    trusted = [] if findings.obstacle else labelled
+    trusted = [] if results.why_no_accuracy else labelled
     answered = [outcome for outcome in trusted if not outcome.unknown]
     accuracy = figures.accuracy(trusted) if trusted else None
     by_tags = is_tagging([outcome.labels for outcome in labelled])
 
-    notes = [findings.obstacle, *findings.notes] if findings.obstacle else list(findings.notes)
+    notes = list(filter(None, [results.why_no_accuracy, *results.notes]))
     if accuracy and accuracy.high - accuracy.low > _WIDE_INTERVAL:
         notes.append("So few pictures give only a rough figure: go by the interval.")
     if by_tags:
         notes.append("Pictures have several labels, so precision and recall are those of tags.")
     # Such a label has no recall at all, but its pictures say nothing of the others' precision.
-    missed = [replace(outcome, answer=NEGATIVE, tags=()) for outcome in findings.unlearned]
+    missed = [replace(outcome, answer=NEGATIVE, tags=()) for outcome in results.unlearned]
     report = Evaluation(
         collection=collection.name,
         pipeline=collection.pipeline,
         revision=collection.revision,
-        source=findings.source,
+        source=results.source,
         tested=len(labelled),
-        sampled=findings.sampled,
+        sampled=results.sampled,
         by_tags=by_tags,
         accuracy=accuracy,
         answered=figures.share_answered(trusted) if trusted else None,
@@ -49,8 +47,8 @@ def write_report(
         coverage=figures.coverage(trusted) if trusted else [],
         tags=figures.tag_quality(trusted),
         negatives=figures.rejection([outcome for outcome in outcomes if not outcome.labels]),
-        unlearned=figures.rejection(findings.unlearned),
-        skipped=findings.skipped,
+        unlearned=figures.rejection(results.unlearned),
+        skipped=results.skipped,
         notes=notes,
         advice=[],
     )

@@ -12,11 +12,10 @@ from saltag.service.answers.scores import scored_labels
 from saltag.service.indexes.cache import Indexes
 from saltag.service.indexes.live import LiveIndex
 from saltag.service.metrics import Metrics
-from saltag.service.quality.results import Results, Slot
+from saltag.service.quality.cache import ResultCache, Slot
 from saltag.storage import collections, examples, vectors
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
-from saltag.vectors import Vector
 
 POOL = 1000
 """This many waiting pictures are ranked at a time. The rest follow by id, and move up in turn."""
@@ -44,31 +43,31 @@ class Reviews:
     def __init__(self, database: Database, indexes: Indexes, metrics: Metrics) -> None:
         self._database = database
         self._metrics = metrics
-        self._results = Results[_Ranking](indexes)
+        self._cache = ResultCache[_Ranking](indexes)
 
     async def page(self, name: str, paging: Paging) -> ReviewPage:
-        async with self._results.open(name) as (collection, index, slot):
+        async with self._cache.open(name) as (collection, index, slot):
             return await asyncio.to_thread(self._page, collection, index, slot, paging)
 
     def _page(
         self, collection: Collection, index: LiveIndex, slot: Slot[_Ranking], paging: Paging
     ) -> ReviewPage:
-        # Reading on keeps the order, or pictures would be missed and repeated.
-        if not (slot.result and (paging.cursor or self._still_serves(slot.result, collection))):
+        # A cursor keeps the order, or pictures would be missed and repeated.
+        if not (slot.result and (paging.cursor or self._is_current(slot.result, collection))):
             slot.result = self._rank(collection, index)
         with self._database.read() as connection:
             total = examples.count_waiting(connection, collection)
             start = int(paging.cursor or 0)
-            found = _read_on(connection, collection, slot.result, start, paging.limit + 1)
+            found = _waiting_from(connection, collection, slot.result, start, paging.limit + 1)
             shown = found[: paging.limit]
-            refs = examples.refs_by_id(connection, collection, [waiter.id for waiter in shown])
+            refs = examples.refs_by_id(connection, collection, [picture.id for picture in shown])
         return ReviewPage(
-            items=[_item(waiter, refs[waiter.id], collection, index) for waiter in shown],
+            items=[_item(picture, refs[picture.id], collection, index) for picture in shown],
             next=str(found[-1].place) if len(found) > paging.limit else None,
             total=total,
         )
 
-    def _still_serves(self, ranking: _Ranking, collection: Collection) -> bool:
+    def _is_current(self, ranking: _Ranking, collection: Collection) -> bool:
         with self._database.read() as connection:
             changed, _ = collections.changed_since(connection, collection, ranking.revision)
             waiting = examples.count_waiting(connection, collection)
@@ -85,45 +84,45 @@ class Reviews:
         ids = list(pool)
         if pool:
             with self._metrics.timing("rank"):
-                stacked = np.stack([_vector(data, index) for data in pool.values()])
+                stacked = np.stack([index.pipeline.packing.unpack(data) for data in pool.values()])
                 ids = [ids[row] for row in review_order(index.classifier, stacked)]
         return _Ranking(collection.revision, waiting, ids)
 
 
 @dataclass(frozen=True)
-class _Waiter:
+class _Waiting:
     place: int
     id: str
     vector: bytes
 
 
-def _read_on(
+def _waiting_from(
     connection: Connection, collection: Collection, ranking: _Ranking, start: int, count: int
-) -> list[_Waiter]:
+) -> list[_Waiting]:
     """Up to `count` pictures that still wait, from the place `start` on."""
-    found: list[_Waiter] = []
+    found: list[_Waiting] = []
     while len(found) < count and (ids := ranking.ids[start : start + count - len(found)]):
         present = vectors.waiting_among(connection, collection, ids)
-        found += [_Waiter(n, i, present[i]) for n, i in enumerate(ids, start) if i in present]
+        found += [_Waiting(n, i, present[i]) for n, i in enumerate(ids, start) if i in present]
         start += len(ids)
     if len(found) < count and ranking.waiting > len(ranking.ids):
         ranked = len(ranking.ids)
         after = max([*ranking.ids, f"{start - ranked:0{_PLACE_DIGITS}x}"])
         rest = vectors.waiting_page(connection, collection, limit=count - len(found), after=after)
-        found += [_Waiter(ranked + int(i[:_PLACE_DIGITS], 16), i, rest[i]) for i in rest]
+        found += [_Waiting(ranked + int(i[:_PLACE_DIGITS], 16), i, rest[i]) for i in rest]
     return found
 
 
-def _vector(data: bytes, index: LiveIndex) -> Vector:
-    return index.pipeline.packing.unpack(data)
-
-
-def _item(waiter: _Waiter, refs: list[str], collection: Collection, index: LiveIndex) -> ReviewItem:
-    vector, strictness = _vector(waiter.vector, index), collection.strictness
-    verdict = index.classifier.answer(vector, neighbors=0, strictness=strictness, top=_CANDIDATES)
+def _item(
+    picture: _Waiting, refs: list[str], collection: Collection, index: LiveIndex
+) -> ReviewItem:
+    vector, strictness = index.pipeline.packing.unpack(picture.vector), collection.strictness
+    prediction = index.classifier.answer(
+        vector, neighbors=0, strictness=strictness, top=_CANDIDATES
+    )
     return ReviewItem(
-        id=waiter.id,
-        suggested=None if verdict.unknown_reason else verdict.candidates[0].label,
-        candidates=scored_labels(verdict.candidates),
+        id=picture.id,
+        suggested=None if prediction.unknown_reason else prediction.candidates[0].label,
+        candidates=scored_labels(prediction.candidates),
         refs=refs,
     )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection
 
-from saltag.learning.types import DEFAULT_STRICTNESS
+from saltag.learning.prediction import DEFAULT_STRICTNESS
 from saltag.pipelines.base import Pipeline
 from saltag.service.writes.unit_of_work import UnitOfWork
 from saltag.storage import collections

@@ -1,4 +1,4 @@
-"""Keeping what was costly to work out about a collection."""
+"""A cache of costly results, such as a report, for each collection."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -20,7 +20,7 @@ class Slot(Generic[T]):
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-class Results(Generic[T]):
+class ResultCache(Generic[T]):
     """A slot for each index, which goes when that is evicted, deleted or replaced."""
 
     def __init__(self, indexes: Indexes) -> None:
