@@ -111,7 +111,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     options = parser.parse_args()
-    real, classes, _ = real_vectors(options.data)
+    real, classes = real_vectors(options.data)
     pictures = [file.read_bytes() for file in pictures_in(options.data / "corel1k" / "test")]
     print_heading("Large collections", COLUMNS)
     for size in options.sizes:

@@ -1,8 +1,8 @@
-"""How the memory scales: cost, agreement with an exact scan and size, up to a million examples.
+"""How the index scales: time, agreement with an exact scan and memory, up to a million examples.
 
-The vectors are mixed from those of real pictures. A label is a pair of real classes, and each of
-its examples is a picture of the first, some of one of the second and a little of any other.
-Times are one thread's, as multiples of one pass of the default network.
+It starts with the real sets. Larger collections are mixed from their training vectors: a label is
+a pair of real classes, and each of its examples is a picture of the first, some of one of the
+second and a little of any other. Times are the processor time of one thread.
 """
 
 import hashlib
@@ -10,27 +10,25 @@ import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 import cv2
 import numpy as np
 import psutil
-from numpy.typing import NDArray
-from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import parser_for, pictures_in
-from benchmarks.offline import prepared_networks
+from benchmarks.harness import parser_for, print_heading, print_row
+from benchmarks.offline import describe_folder, pictures, prepared_networks
 from saltag.learning.calibration import ranked
 from saltag.learning.classifier import Classifier
+from saltag.learning.index import TREE_LIMIT, index_name
 from saltag.learning.method import Neighborhood, Space
-from saltag.learning.pca import leading_axes
 from saltag.learning.scan import spread
 from saltag.learning.store import Record
 from saltag.pipelines.dinov2 import PIPELINE
 from saltag.vectors import Points, unit
-from saltag.vision.decode import decode
 from saltag.vision.networks import dinov2
 
 DATA_SETS = ("corel1k", "icoseg", "grocery")
@@ -39,18 +37,21 @@ PAGE = 2000
 QUERIES = 500
 EXACT_DEPTH = 2048
 MIN_PER_LABEL = 10
-MAX_TREE_SIZE = 100_000
-TREE_AXES = 50
-TREE_SHORTLIST = 1024
 PAUSE = 0.02
-HEADER = (
-    "| Examples | Labels | Answer, in passes | Agrees with a scan | Right | Add, µs | Load, s "
-    "| Refit, s | Answer during it, ms: p95, worst | Peak, GB | A kd-tree agrees |\n"
-    + "|---" * 11
-    + "|"
-)
+COLUMNS = [
+    "Examples",
+    "Labels",
+    "Index",
+    "Answer, ms",
+    "In network passes",
+    "Agrees",
+    "Right",
+    "Add, µs",
+    "Refit, s",
+    "Answer during it, ms: p95, worst",
+    "Peak, GB",
+]
 
-Rows = NDArray[np.integer]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -64,71 +65,58 @@ class Mixture:
         sizes = np.unique(classes, return_counts=True)[1]
         pairs = rng.permutation(np.argwhere(~np.eye(len(sizes), dtype=bool)))[:labels]
         self._labels = rng.integers(len(pairs), size=count)
+        self._names = [(str(label),) for label in range(len(pairs))]
         pairs = pairs[self._labels]
         members = (sizes.cumsum() - sizes)[pairs] + rng.integers(sizes[pairs])
         self._parts = np.column_stack([members, rng.integers(len(real), size=count)])
         self._shares = (SHARES * rng.uniform(0.85, 1.15, (count, 3))).astype(np.float32)
 
     def vectors(self, rows: Sequence[int]) -> Points:
-        """As the service stores them, so that the exact scan has the index's own vectors."""
-        mixed = unit(np.einsum("np,npd->nd", self._shares[rows], self._real[self._parts[rows]]))
-        return PIPELINE.packing.unpack(PIPELINE.packing.pack(mixed)).reshape(mixed.shape)
+        return unit(np.einsum("np,npd->nd", self._shares[rows], self._real[self._parts[rows]]))
 
     def labels(self, rows: Sequence[int]) -> list[tuple[str]]:
-        return [(str(label),) for label in self._labels[rows]]
+        return [self._names[label] for label in self._labels[rows]]
 
     def examples(self, rows: Sequence[int]) -> list[Record]:
-        ids = [hashlib.sha256(str(row).encode()).hexdigest() for row in rows]
-        return list(
-            map(Record, ids, self.labels(rows), map(PIPELINE.packing.pack, self.vectors(rows)))
-        )
+        return records_of(rows, self.labels(rows), self.vectors(rows))
+
+
+def records_of(rows: Iterable[int], labels: Iterable[tuple[str]], vectors: Points) -> list[Record]:
+    ids = [hashlib.sha256(str(row).encode()).hexdigest() for row in rows]
+    return list(map(Record, ids, labels, map(PIPELINE.packing.pack, vectors)))
 
 
 def pages(size: int) -> Iterator[range]:
     return (range(start, min(start + PAGE, size)) for start in range(0, size, PAGE))
 
 
-def exact_answers(space: Space, mixture: Mixture, size: int, queries: Points) -> list[str]:
+def embedded(space: Space, packed: Sequence[bytes]) -> Points:
+    return space.embed(PIPELINE.packing.unpack(b"".join(packed)).reshape(len(packed), -1))
+
+
+def exact_answers(space: Space, records: Sequence[Record], queries: Points) -> list[str]:
     """The same vote in the same space, among neighbours found by comparing every example."""
-    targets = space.embed(queries)
-    cosines = np.full((len(queries), EXACT_DEPTH), -np.inf, np.float32)
-    rows = np.zeros(cosines.shape, np.int32)
-    for page in pages(size):
-        cosines = np.hstack([cosines, targets @ space.embed(mixture.vectors(page)).T])
-        rows = np.hstack([rows, np.tile(np.array(page, np.int32), (len(queries), 1))])
-        best = np.argpartition(-cosines, EXACT_DEPTH, axis=1)[:, :EXACT_DEPTH]
-        cosines, rows = np.take_along_axis(cosines, best, 1), np.take_along_axis(rows, best, 1)
-
-    nearest_first = np.take_along_axis(rows, np.argsort(-cosines), 1)
-    return [vote(space, mixture, *pair) for pair in zip(targets, nearest_first, strict=True)]
-
-
-def vote(space: Space, mixture: Mixture, target: Points, nearest_first: Rows) -> str:
-    method = PIPELINE.method
-    voters = nearest_first[
-        spread(mixture.labels(nearest_first), method.voters, method.voters_per_label)
-    ]
-    points = space.embed(mixture.vectors(voters))
-    distances = np.linalg.norm(points - target, axis=1)
-    records = [Record("", labels, b"") for labels in mixture.labels(voters)]
-    scores = method.vote(Neighborhood(records, points, distances)).scores
-    return next(iter(ranked(scores)))
-
-
-def tree_answers(
-    space: Space, mixture: Mixture, size: int, queries: Points
-) -> tuple[float, list[str]]:
-    """The design that lost: a kd-tree on a projection makes the shortlist. Times the tree alone."""
-    sample = space.embed(mixture.vectors(range(PAGE)))
-    axes, _ = leading_axes(sample - sample.mean(axis=0), TREE_AXES)
-    tree = KDTree(np.concatenate([space.embed(mixture.vectors(p)) @ axes for p in pages(size)]))
-    targets = space.embed(queries)
-    tree_ms, shortlists = timed(lambda t: tree.query(t, TREE_SHORTLIST, eps=1)[1], targets @ axes)
+    targets = embedded(space, [PIPELINE.packing.pack(query) for query in queries])
+    cosines = np.empty((len(queries), len(records)), np.float32)
+    for page in pages(len(records)):
+        points = embedded(space, [records[row].packed for row in page])
+        cosines[:, page.start : page.stop] = targets @ points.T
+    deepest = min(EXACT_DEPTH, len(records) - 1)
     answers = []
-    for target, rows in zip(targets, shortlists, strict=True):
-        cosines = unit(space.stretch(mixture.vectors(rows))) @ target
-        answers.append(vote(space, mixture, target, rows[np.argsort(-cosines)]))
-    return tree_ms, answers
+    for target, similarity in zip(targets, cosines, strict=True):
+        rows = np.argpartition(-similarity, deepest)[: deepest + 1]
+        nearest_first = [records[row] for row in rows[np.argsort(-similarity[rows])]]
+        answers.append(vote(space, target, nearest_first))
+    return answers
+
+
+def vote(space: Space, target: Points, nearest_first: Sequence[Record]) -> str:
+    method = PIPELINE.method
+    rows = spread((r.labels for r in nearest_first), method.voters, method.voters_per_label)
+    voters = [nearest_first[row] for row in rows]
+    points = embedded(space, [voter.packed for voter in voters])
+    distances = np.linalg.norm(points - target, axis=1)
+    return next(iter(ranked(method.vote(Neighborhood(voters, points, distances)).scores)))
 
 
 def timed(work: Callable[[Item], Result], items: Iterable[Item]) -> tuple[float, list[Result]]:
@@ -153,55 +141,90 @@ def while_refitting(classifier: Classifier, queries: Points) -> tuple[list[float
     return waits, peak
 
 
-def measure(real: Points, classes: Sequence[str], size: int, labels: int, pass_ms: float) -> str:
-    mixture = Mixture(real, classes, labels, size + 2 * QUERIES)
-    asked, added = range(size, size + QUERIES), range(size + QUERIES, size + 2 * QUERIES)
-    queries = mixture.vectors(asked)
-    classifier = Classifier(PIPELINE.method, real.shape[1], PIPELINE.packing)
-    load_ms = sum(timed(classifier.apply, [mixture.examples(page)])[0] for page in pages(size))
-    refit_ms, _ = timed(Classifier.refit, [classifier])
-    classifier.answer(queries[0])
+def fitted(records: Sequence[Record]) -> tuple[Classifier, float]:
+    """A settled classifier, and the seconds that its refit took."""
+    classifier = Classifier(PIPELINE.method, PIPELINE.dimensions, PIPELINE.packing)
+    for page in pages(len(records)):
+        classifier.apply(records[page.start : page.stop])
+    return classifier, timed(Classifier.refit, [classifier])[0] / 1000
+
+
+def compare(
+    classifier: Classifier, records: Sequence[Record], queries: Points, truth: Sequence[str]
+) -> tuple[float, list[str]]:
+    """An answer's milliseconds, and the shares that agree with an exact scan and are right."""
     answer_ms, answers = timed(lambda query: classifier.answer(query).candidates[0].label, queries)
-    exact = exact_answers(classifier.space, mixture, size, queries)
-    agreement = np.equal(answers, exact).mean()
-    with_tree = ""
-    if size <= MAX_TREE_SIZE:
-        tree_ms, by_tree = tree_answers(classifier.space, mixture, size, queries)
-        with_tree = f"{np.equal(by_tree, exact).mean():.1%} ({tree_ms:.1f} ms)"
-    accuracy = np.equal(answers, np.ravel(mixture.labels(asked))).mean()
+    exact = exact_answers(classifier.space, records, queries)
+    return answer_ms, [f"{np.equal(answers, others).mean():.1%}" for others in (exact, truth)]
+
+
+def measure_real(data: Path, name: str) -> list[str]:
+    vectors, classes = describe(data / name / "train")
+    records = records_of(range(len(classes)), [(label,) for label in classes], vectors)
+    answer_ms, shares = compare(fitted(records)[0], records, *describe(data / name / "test"))
+    return [name, f"{len(records):,}", f"{answer_ms:.1f}", *shares]
+
+
+def measure_mixed(data: Path, size: int, labels: int, pass_ms: float) -> list[str]:
+    mixture = Mixture(*real_vectors(data), labels, size + 2 * QUERIES)
+    asked, added = range(size, size + QUERIES), range(size + QUERIES, size + 2 * QUERIES)
+    queries, truth = mixture.vectors(asked), [label for (label,) in mixture.labels(asked)]
+    records = [record for page in pages(size) for record in mixture.examples(page)]
+    classifier, refit_seconds = fitted(records)
+    answer_ms, shares = compare(classifier, records, queries, truth)
+    del records
     add_ms, _ = timed(classifier.apply, [[example] for example in mixture.examples(added)])
     waits, peak = while_refitting(classifier, queries)
-    return (
-        f"| {size:,} | {labels:,} | {answer_ms / pass_ms:.2f} ({answer_ms:.1f} ms) "
-        f"| {agreement:.1%} | {accuracy:.1%} | {add_ms * 1000:.0f} | {load_ms / 1000:.1f} "
-        f"| {refit_ms / 1000:.1f} | {np.percentile(waits, 95):.0f}, {max(waits):.0f} "
-        f"| {peak / 1e9:.2f} | {with_tree} |"
-    )
+    return [
+        f"{size:,}",
+        f"{labels:,}",
+        index_name(PIPELINE.method, size),
+        f"{answer_ms:.1f}",
+        f"{answer_ms / pass_ms:.2f}",
+        *shares,
+        f"{add_ms * 1000:.0f}",
+        f"{refit_seconds:.1f}",
+        f"{np.percentile(waits, 95):.0f}, {max(waits):.0f}",
+        f"{peak / 1e9:.2f}",
+    ]
 
 
-def real_vectors(data: Path) -> tuple[Points, list[str], float]:
-    """The training pictures' vectors and classes, and the milliseconds of one network pass."""
-    paths = [path for name in DATA_SETS for path in pictures_in(data / name / "train")]
-    networks = prepared_networks()
-    pictures = (decode(path.read_bytes(), min_side=PIPELINE.min_side).pixels for path in paths)
-    vectors = np.stack([PIPELINE.describe(pixels, networks) for pixels in pictures])
-    pixels = decode(paths[0].read_bytes(), min_side=PIPELINE.min_side).pixels
-    pass_ms, _ = timed(lambda picture: dinov2.embed(picture, networks), [pixels] * 50)
-    return vectors, [str(path.parent) for path in paths], pass_ms
+@cache
+def describe(folder: Path) -> tuple[Points, list[str]]:
+    """The vectors and labels of the pictures in the folder's subfolders."""
+    labels, vectors = zip(*describe_folder(folder, prepared_networks()), strict=True)
+    return np.stack(vectors), list(labels)
+
+
+def real_vectors(data: Path) -> tuple[Points, list[str]]:
+    """The vectors and classes of all the training pictures."""
+    sets = {name: describe(data / name / "train") for name in DATA_SETS}
+    classes = [f"{name}/{label}" for name, (_, labels) in sets.items() for label in labels]
+    return np.concatenate([vectors for vectors, _ in sets.values()]), classes
+
+
+def network_pass_ms(data: Path) -> float:
+    networks, (_, pixels) = prepared_networks(), next(pictures(data / DATA_SETS[0] / "train"))
+    dinov2.embed(pixels, networks)
+    return timed(lambda picture: dinov2.embed(picture, networks), [pixels] * 30)[0]
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
+    sizes = [10_000, TREE_LIMIT, 100_000, 1_000_000]
+    parser.add_argument("--sizes", type=int, nargs="+", default=sizes)
     parser.add_argument("--labels", type=int, nargs="+", default=[100, 10_000])
     options = parser.parse_args()
     cv2.setNumThreads(1)
     with threadpool_limits(1):
-        real, classes, pass_ms = real_vectors(options.data)
-        print(f"One network pass takes {pass_ms:.1f} ms.\n\n{HEADER}")
+        print_heading("Real sets", ["Set", "Examples", "Answer, ms", "Agrees", "Right"])
+        for name in DATA_SETS:
+            print_row(*measure_real(options.data, name))
+        pass_ms = network_pass_ms(options.data)
+        print_heading(f"Mixed vectors; a network pass takes {pass_ms:.1f} ms", COLUMNS)
         for size, labels in itertools.product(options.sizes, options.labels):
             labels = min(labels, size // MIN_PER_LABEL)
-            print(measure(real, classes, size, labels, pass_ms), flush=True)
+            print_row(*measure_mixed(options.data, size, labels, pass_ms))
 
 
 if __name__ == "__main__":

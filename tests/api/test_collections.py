@@ -20,6 +20,7 @@ def test_create_read_change_and_delete(server):
 
     info = collection.wait_until_settled()
     assert (info.pipeline, info.examples, info.labels, info.revision) == ("dinov2", 0, {}, 1)
+    assert info.index == "kd-tree"
     assert info in server.client.collections().items
     collection.delete()
     with pytest.raises(CollectionNotFound):

@@ -111,6 +111,7 @@ def test_collections_are_managed(sqlite_server, pets):
     run = sqlite_server.run
     changed = run("collections", "set", pets.name, "--pipeline", "asaltag", "--json")
     assert json.loads(changed.stdout)["pipeline"] == "asaltag"
+    assert json.loads(changed.stdout)["index"] == "kd-tree"
     assert "its 2 examples" in run("collections", "delete", pets.name, stdin="y\n").stdout
     assert pets.name not in run("collections", "list").stdout
 

@@ -27,7 +27,8 @@ ReviewLimit = Annotated[
     int | None,
     typer.Option(min=0, help="Keep up to this many unknown or unsure live pictures for review."),
 ]
-_HEADINGS = ["Collection", "Pipeline", "Examples", "Labels", "Negatives", "Waiting", "Strictness"]
+_COUNTS = ["Examples", "Labels", "Negatives", "Waiting"]
+_HEADINGS = ["Collection", "Pipeline", *_COUNTS, "Strictness", "Index"]
 
 
 def _row(info: CollectionInfo) -> list[object]:
@@ -35,7 +36,7 @@ def _row(info: CollectionInfo) -> list[object]:
     if next_up := info.recomputing:
         pipeline += f" (to {next_up.pipeline}: {next_up.done}/{next_up.total})"
     counts = [info.examples, len(info.labels), info.negatives, info.waiting]
-    return [info.name, pipeline, *counts, info.strictness]
+    return [info.name, pipeline, *counts, info.strictness, info.index]
 
 
 def wait_with_progress(collection: Collection) -> CollectionInfo:

@@ -1,18 +1,28 @@
-"""Nearest-neighbour search: a tree or sieve over the settled examples, and a scan of the newer."""
+"""Nearest-neighbour search: a kd-tree over the last fit's examples, and a scan of newer ones."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from saltag.learning.method import Neighborhood, Space, Sphere
+from saltag.learning.method import Method, Neighborhood, Space, Sphere
+from saltag.learning.ridge import RidgeVote
 from saltag.learning.scan import Scan
-from saltag.learning.sieve import Sieve
+from saltag.learning.shortlist import ExactSearch, ProjectedSearch
 from saltag.learning.store import Record, Store
-from saltag.learning.tree import Tree
 from saltag.vectors import Vector
 
-SCAN_LIMIT = 8192
-"""Up to this many points on a sphere, scanning them all is quicker than a sieve, and exact."""
+TREE_LIMIT = 50_000
+"""Past this many network vectors, a kd-tree that finds their neighbours is too slow."""
+
+_TIER_RATIO = 8
+_SMALL_LABEL = 32
+
+
+def index_name(method: Method, examples: int) -> str:
+    """What searches a settled collection with this many labelled and negative examples."""
+    return "faiss-ivf" if isinstance(method, RidgeVote) and examples > TREE_LIMIT else "kd-tree"
 
 
 class Index:
@@ -21,21 +31,21 @@ class Index:
     def __init__(self, space: Space, store: Store, records: Sequence[Record]) -> None:
         """The records, at least one, are in order of id."""
         self.space = space
-        self._store = store
         self._scan = Scan(space, store)
-        self._built: Tree | Sieve | None = None
-        if not isinstance(space, Sphere):
-            self._built = Tree(space, store, records)
-        elif len(records) > SCAN_LIMIT:
-            self._built = Sieve(space, store, records)
+        self._fitted: Sequence[ExactSearch | ProjectedSearch]
+        if isinstance(space, Sphere):
+            tiers = _by_label_size(records)
+            # Past the limit, only tiers within their share of it keep a tree.
+            limit = TREE_LIMIT // len(tiers) if len(records) > TREE_LIMIT else TREE_LIMIT
+            self._fitted = [
+                ProjectedSearch(space, store, tier, inverted=len(tier) > limit) for tier in tiers
+            ]
         else:
-            for record in records:
-                self._scan.add(record)
-            self._scan.embed_waiting()
+            self._fitted = [ExactSearch(space, store, records)]
 
     @property
     def nbytes(self) -> int:
-        return self._scan.nbytes + (self._built.nbytes if self._built else 0)
+        return self._scan.nbytes + sum(part.nbytes for part in self._fitted)
 
     def add(self, record: Record) -> None:
         """Add a record, or replace the one with its id."""
@@ -43,9 +53,8 @@ class Index:
         self._scan.add(record)
 
     def remove(self, example_id: str) -> None:
-        self._scan.remove(example_id)
-        if self._built:
-            self._built.remove(example_id)
+        for part in (self._scan, *self._fitted):
+            part.remove(example_id)
 
     def search(self, vector: Vector, count: int, per_label: int) -> Neighborhood:
         """The `count` nearest records, followed by others for `spread` to choose from.
@@ -53,11 +62,24 @@ class Index:
         Ties go to the lower id.
         """
         point = self.space.embed(vector[None])[0]
-        records, points = self._scan.nearest(point, count, per_label)
-        if self._built and (more := self._built.nearest(point, count, per_label)):
-            records += more
-            points = np.concatenate([points, self.space.embed(self._store.vectors(more))])
+        found = [part.nearest(point, count, per_label) for part in (self._scan, *self._fitted)]
+        records = [record for some, _ in found for record in some]
+        points = np.concatenate([points for _, points in found])
         offsets = points - point
-        distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+        distances = np.sqrt(np.vecdot(offsets, offsets))
         order = np.lexsort(([record.id for record in records], distances)).tolist()
         return Neighborhood(records, points, distances).take(order)
+
+
+def _by_label_size(records: Sequence[Record]) -> list[list[Record]]:
+    """Tiers of labels of like size. In one shortlist, a huge label would crowd out the rare."""
+    sizes = Counter(record.labels for record in records)
+    largest = max(*sizes.values(), _SMALL_LABEL)
+    tier_of = {
+        labels: int(math.log(largest / max(size, _SMALL_LABEL), _TIER_RATIO))
+        for labels, size in sizes.items()
+    }
+    tiers: dict[int, list[Record]] = {}
+    for record in records:
+        tiers.setdefault(tier_of[record.labels], []).append(record)
+    return list(tiers.values())

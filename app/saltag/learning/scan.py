@@ -40,7 +40,7 @@ class Scan:
             self._points[row], self._squares[row] = self._points[last], self._squares[last]
 
     def nearest(self, point: Vector, count: int, per_label: int) -> tuple[list[Record], Points]:
-        self.embed_waiting()
+        self._embed_waiting()
         size = len(self._records)
         if not size:
             return [], np.empty((0, len(point)), np.float32)
@@ -49,7 +49,7 @@ class Scan:
         rows = choose(self._records, squares, rounding, count, per_label)
         return [self._records[row] for row in rows], self._points[rows]
 
-    def embed_waiting(self) -> None:
+    def _embed_waiting(self) -> None:
         needed = len(self._records) + len(self._waiting)
         for block in in_blocks(list(self._waiting.values())):
             start = len(self._records)

@@ -41,6 +41,12 @@ class CollectionInfo(Output):
     negatives: int = Field(examples=[2])
     waiting: int = Field(description="Examples that wait for review.", examples=[0])
     labels: dict[str, int] = Field(examples=[{"cat": 18, "dog": 22}])
+    index: str | None = Field(
+        default=None,
+        description="What searches the examples: `kd-tree`, or `faiss-ivf` for very many. "
+        "Null if only a newer release knows the pipeline.",
+        examples=["kd-tree"],
+    )
     revision: int = Field(examples=[42])
     settled: bool = Field(description="No refit or recomputation is due.")
     recomputing: Recomputation | None = None

@@ -6,7 +6,9 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from saltag.errors import PipelineConflict
+from saltag.learning.index import index_name
 from saltag.pipelines.base import Pipeline
+from saltag.pipelines.registry import PIPELINES
 from saltag.schemas import CollectionInfo, CollectionList, CollectionSettings
 from saltag.service.collections.purge import purge
 from saltag.service.collections.recompute import Recomputer
@@ -102,12 +104,14 @@ class Collections:
         counts = examples.count_by_state(connection, collection)
         total = counts.total()
         recomputing = self._recomputer.progress(connection, collection, total)
+        pipeline = PIPELINES.get(collection.pipeline)
         return CollectionInfo(
             **vars(collection),
             examples=total,
             negatives=counts["negative"],
             waiting=counts["review"],
             labels={label.name: n for label, n in labels.with_counts(connection, collection)},
+            index=index_name(pipeline.method, total - counts["review"]) if pipeline else None,
             settled=recomputing is None and self._indexes.is_settled(collection),
             recomputing=recomputing,
         )

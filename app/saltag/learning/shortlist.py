@@ -1,0 +1,112 @@
+"""Search among the records of one fit: a searcher gives a shortlist, which is then ranked."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+import numpy as np
+
+from saltag.learning.method import Space, Sphere
+from saltag.learning.pca import leading_axes
+from saltag.learning.scan import choose
+from saltag.learning.searchers import InvertedFile, KdTree, Rows, Searcher
+from saltag.learning.store import Record, Store, in_blocks
+from saltag.vectors import Points, Vector, lengths
+
+_TREE_AXES = 160
+_TREE_SLACK = 1.0
+_INVERTED_FILE_AXES = 256
+_PCA_SAMPLE = 4096
+_BATCH = 8192
+_CACHE_LIMIT = 8192
+"""Up to this many records keep their embedded points, which makes a search much quicker."""
+
+
+class Shortlist:
+    """A searcher over records in order of id. Removed ones stay in it, and are passed over."""
+
+    def __init__(self, records: Sequence[Record], searcher: Searcher) -> None:
+        self._records = records
+        self._searcher = searcher
+        self._present = np.ones(len(records), bool)
+
+    def remove(self, example_id: str) -> None:
+        row = bisect_left(self._records, example_id, key=attrgetter("id"))
+        if row < len(self._records) and self._records[row].id == example_id:
+            self._present[row] = False
+
+    def _shortlist(self, point: Vector, size: int) -> tuple[Rows, list[Record]]:
+        """The `size` nearest. If most of those are removed, the search widens."""
+        asked = size
+        while True:
+            rows = self._searcher.nearest(point, min(asked, len(self._records)))
+            rows = np.sort(rows[self._present[rows]])
+            if 2 * len(rows) >= size or asked >= len(self._records):
+                return rows, [self._records[row] for row in rows.tolist()]
+            asked *= 2
+
+
+class ExactSearch(Shortlist):
+    """For a space of few dimensions: the kd-tree holds the points themselves."""
+
+    def __init__(self, space: Space, store: Store, records: Sequence[Record]) -> None:
+        self._tree = KdTree(space.embed(store.vectors(block)) for block in in_blocks(records))
+        super().__init__(records, self._tree)
+        self.nbytes = self._tree.nbytes
+
+    def nearest(self, point: Vector, count: int, per_label: int) -> tuple[list[Record], Points]:
+        rows, records = self._shortlist(point, 2 * count)
+        return records, self._tree.points[rows].astype(np.float32)
+
+
+class ProjectedSearch(Shortlist):
+    """For a network's many dimensions, in which a kd-tree would visit every leaf.
+
+    The searcher holds a projection on the principal axes. The full vectors re-rank its shortlist.
+    """
+
+    def __init__(
+        self, space: Sphere, store: Store, records: Sequence[Record], *, inverted: bool
+    ) -> None:
+        self._space = space
+        self._store = store
+        is_cached = len(records) <= _CACHE_LIMIT
+        sample = self._embed(records if is_cached else records[:_PCA_SAMPLE])
+        self._points = sample if is_cached else None
+        axes = _INVERTED_FILE_AXES if inverted else _TREE_AXES
+        self._axes, _ = leading_axes(sample[:_PCA_SAMPLE] - sample.mean(axis=0), axes)
+        self._lengths = np.empty(len(records), np.float32)
+        batches = self._project(records)
+        searcher = InvertedFile(batches) if inverted else KdTree(batches, _TREE_SLACK)
+        super().__init__(records, searcher)
+        self.nbytes = searcher.nbytes + self._lengths.nbytes + is_cached * sample.nbytes
+
+    def nearest(self, point: Vector, count: int, per_label: int) -> tuple[list[Record], Points]:
+        # The more records, the more of them the projection confuses with the true neighbours.
+        size = int(count * np.clip(math.sqrt(len(self._records)) / 20, 4, 8))
+        rows, records = self._shortlist(point @ self._axes, size)
+        if not records:
+            return [], np.empty((0, len(point)), np.float32)
+        if self._points is None:
+            # Stretching is symmetric, so stretching the query stands in for stretching them all.
+            probe = self._space.stretch(point[None])[0]
+            products = [self._store.vectors(block) @ probe for block in in_blocks(records)]
+            cosines = np.concatenate(products) / self._lengths[rows]
+        else:
+            cosines = self._points[rows] @ point
+        best = choose(records, -cosines, 1e-5, count, per_label)
+        records = [records[place] for place in best]
+        return records, self._embed(records) if self._points is None else self._points[rows[best]]
+
+    def _embed(self, records: Sequence[Record]) -> Points:
+        return self._space.embed(self._store.vectors(records))
+
+    def _project(self, records: Sequence[Record]) -> Iterator[Points]:
+        """In batches, so that a million are never held whole. It fills in `_lengths` on the way."""
+        for start in range(0, len(records), _BATCH):
+            blocks = map(self._store.vectors, in_blocks(records[start : start + _BATCH]))
+            stretched = map(self._space.stretch, blocks)
+            projected, norms = zip(*((s @ self._axes, lengths(s)) for s in stretched), strict=True)
+            self._lengths[start : start + _BATCH] = np.concatenate(norms)
+            yield np.concatenate(projected) / self._lengths[start : start + _BATCH, None]
