@@ -82,6 +82,10 @@ class LabelConflict(Problem):
     status, code = 409, "label_conflict"
 
 
+class AmbiguousRef(Problem):
+    status, code = 409, "ambiguous_ref"
+
+
 class PipelineConflict(Problem):
     status, code = 409, "pipeline_conflict"
 

@@ -105,3 +105,14 @@ def test_keys_are_neither_stored_nor_logged_nor_listed(sqlite_server):
         assert secret.encode() not in stored
         assert secret not in server.output
         assert secret not in listing
+
+
+def test_a_query_key_sees_refs_only_with_evidence(server, collection):
+    collection.add(photo("cat"), "cat", refs="home/ann/cat.jpg")
+
+    def refs_seen(*role, **rights):
+        with Client(server.url, key=server.client.create_key(*role, **rights).key) as client:
+            return client.collection(collection.name).classify(photo("cat")).neighbors[0].refs
+
+    assert refs_seen() == []
+    assert refs_seen(evidence=True) == refs_seen("admin") == ["home/ann/cat.jpg"]

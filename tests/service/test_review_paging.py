@@ -1,6 +1,6 @@
 import asyncio
 
-from saltag.schemas import AddOptions, Paging, Relabelling
+from saltag.schemas import AddOptions, ExampleEdit, Paging
 from saltag.service.quality import reviews
 from saltag.service.service import run_service
 from saltag.service.workers.pool import Ticket
@@ -22,7 +22,7 @@ def test_past_the_ranked_pool_paging_misses_nothing_while_pictures_are_labelled(
             while cursor or not seen:
                 page = await saltag.reviews.page("pets", Paging(cursor=cursor, limit=2))
                 seen += [item.id for item in page.items]
-                saltag.examples.relabel("pets", seen[-1], Relabelling(labels=["cat"]))
+                saltag.examples.edit("pets", seen[-1], ExampleEdit(labels=["cat"]))
                 cursor = page.next
             return seen, [example.id for example in added]
 

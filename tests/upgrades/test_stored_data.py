@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -139,3 +141,23 @@ def test_an_export_restores(upgraded):
     for setting in ("pipeline", "strictness", "review_limit"):
         assert found["info"][setting] == recorded["info"][setting]
     assert all(example_id(collection.image(id_)) == id_ for id_ in lessons(found["examples"]))
+
+
+def test_a_picture_edited_before_the_upgrade_outlives_its_batch(start_server, tmp_path):
+    recorded = facts("sqlite")["contents"]["collections"]["shapes"]["examples"]
+    ids = {ref: example["id"] for example in recorded for ref in example["refs"]}
+    edited, renamed, added_anew = (ids[f"square/{number}.png"] for number in range(3))
+    # As 0.1.0 logs an edit, a rename, and an undo that is followed by a new import.
+    log = [[edited], [renamed, None], [added_anew, "another"], [added_anew]]
+    path = tmp_path / "data" / "saltag.db"
+    path.parent.mkdir()
+    path.write_bytes(unpacked("saltag.db.gz"))
+    with closing(sqlite3.connect(path)) as old, old:
+        old.executemany(
+            "INSERT INTO changes (collection_id, revision, example_id)"
+            " SELECT id, revision + ?, ? FROM collections WHERE name = 'shapes'",
+            [(step, touched) for step, entry in enumerate(log, 1) for touched in entry],
+        )
+    shapes = start_server().client.collection("shapes")
+    shapes.undo("first")
+    assert [found.id for found in shapes.look_up([edited, renamed, added_anew]).items] == [edited]

@@ -20,11 +20,14 @@ def create(
     collection: Annotated[
         str | None, typer.Option("--collection", "-c", help="Tie it to this collection alone.")
     ] = None,
+    evidence: Annotated[
+        bool, typer.Option("--evidence", help="Let a query key see examples' refs and file paths.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
     with Client() as client:
-        created = client.create_key(role, name=name, collection=collection)
+        created = client.create_key(role, name=name, collection=collection, evidence=evidence)
     if as_json:
         print_json(created)
         return
@@ -38,10 +41,17 @@ def list_keys(as_json: JsonOption = False) -> None:
     with Client() as client:
         found = client.keys()
     rows = [
-        (key.id, key.role, key.collection or "(all)", key.name, f"{key.created_at:%Y-%m-%d}")
+        (
+            key.id,
+            key.role,
+            key.collection or "(all)",
+            key.name,
+            "yes" if key.evidence else "no",
+            f"{key.created_at:%Y-%m-%d}",
+        )
         for key in found.items
     ]
-    show(found, as_json, ["Id", "Role", "Collection", "Name", "Created"], rows)
+    show(found, as_json, ["Id", "Role", "Collection", "Name", "Sees refs", "Created"], rows)
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""`saltag learn`, `undo` and `export`: examples in and out, many at a time."""
+"""`saltag learn` and `export`: examples in and out, many at a time."""
 
 import json
 from collections import Counter
@@ -20,7 +20,6 @@ from saltag.cli.terminal import (
     print_table,
     progress_bar,
     say,
-    show,
 )
 from saltag.client import Client, Collection
 from saltag.client.parallel import DEFAULT_PARALLEL
@@ -164,34 +163,6 @@ def _summary(report: ImportReport) -> str:
     parts = [f"Learned {counted(report.added, 'picture')}"]
     parts += [f"{number:,} {what}" for what, number in also.items() if number]
     return "\n".join([*report.notes, f"{'; '.join(parts)}."])
-
-
-def undo(
-    batch: Annotated[
-        str | None, typer.Argument(help="As `learn` printed it. Without it, list the batches.")
-    ] = None,
-    collection: CollectionOption = DEFAULT_COLLECTION,
-    as_json: JsonOption = False,
-) -> None:
-    """Take an import back: remove what it added, and restore the labels that it replaced."""
-    with Client() as client:
-        target = client.collection(collection)
-        if batch is None:
-            batches = target.batches()
-            rows = [
-                (item.batch, f"{item.started_at:%Y-%m-%d %H:%M} UTC", item.added, item.relabelled)
-                for item in batches.items
-            ]
-            show(batches, as_json, ["Batch", "Started", "Added", "Relabelled"], rows)
-            return
-        revision = target.info().revision
-        deletion = target.undo(batch)
-    if deletion.revision == revision:
-        raise SaltagError(f"Nothing in {collection!r} is from the batch {batch!r}.")
-    if as_json:
-        print_json(deletion)
-    else:
-        say(f"Undid {batch}: removed {counted(deletion.deleted, 'example')}.")
 
 
 def export(

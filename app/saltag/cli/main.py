@@ -10,11 +10,12 @@ from pydantic import ValidationError
 from saltag.cli import collections, keys, labels, models
 from saltag.cli.answers import annotate, classify
 from saltag.cli.evaluate import evaluate
-from saltag.cli.learn import export, learn, undo
+from saltag.cli.learn import export, learn
 from saltag.cli.queues import audit, confirm, relabel, review
 from saltag.cli.saliency import saliency
 from saltag.cli.serve import serve
 from saltag.cli.terminal import complain
+from saltag.cli.undo import undo
 from saltag.errors import SaltagError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -63,13 +63,12 @@ def confirm(example_id: ExampleId, collection: CollectionOption = DEFAULT_COLLEC
     with Client() as client:
         target = client.collection(collection)
         example = target.example(example_id)
-        labels = example.labels
-        if example.state == "review":
-            label = target.classify(target.image(example_id)).label
-            if label is None:
-                raise SaltagError("There is no suggestion for it. Label it with `saltag relabel`.")
-            labels = [label]
-        _print_taught(target.relabel(example_id, labels, negative=not labels))
+        if example.state != "review":
+            _print_taught(target.keep(example_id))
+        elif label := target.classify(target.image(example_id)).label:
+            _print_taught(target.relabel(example_id, label))
+        else:
+            raise SaltagError("There is no suggestion for it. Label it with `saltag relabel`.")
 
 
 def relabel(

@@ -78,10 +78,15 @@ class ServerRoutes:
 
     @route
     def create_key(
-        self, role: Role = "query", *, name: str = "", collection: str | None = None
+        self,
+        role: Role = "query",
+        *,
+        name: str = "",
+        collection: str | None = None,
+        evidence: bool = False,
     ) -> Call[NewKey]:
-        """The result's `key` cannot be had again."""
-        body = {"role": role, "name": name, "collection": collection}
+        """The result's `key` cannot be had again. With `evidence`, a query key sees refs."""
+        body = {"role": role, "name": name, "collection": collection, "evidence": evidence}
         return Call("POST", "/v1/admin/keys", NewKey.model_validate_json, json=body)
 
     @route
@@ -261,21 +266,36 @@ class CollectionRoutes:
         return Call("PATCH", self._example(example_id), ExampleInfo.model_validate_json, json=body)
 
     @route
+    def keep(self, example_id: str, keep: bool = True) -> Call[ExampleInfo]:
+        """Its labels are right: the audit leaves it out until they change."""
+        path, parse = self._example(example_id), ExampleInfo.model_validate_json
+        return Call("PATCH", path, parse, json={"keep": keep})
+
+    @route
     def delete_example(self, example_id: str) -> Call[None]:
         return Call("DELETE", self._example(example_id), nothing)
 
     @route
-    def delete_ref(self, ref: str) -> Call[Deletion]:
-        """An example goes with its last ref."""
-        return Call("DELETE", f"{self._admin}/examples", Deletion.model_validate_json, {"ref": ref})
+    def delete_ref(
+        self, ref: str, *, batch: str | None = None, everywhere: bool = False
+    ) -> Call[Deletion]:
+        """An example goes with its last ref. A path that fits several needs one of the options."""
+        wanted = {"ref": ref, "batch": batch, "all": everywhere or None}
+        return Call("DELETE", f"{self._admin}/examples", Deletion.model_validate_json, wanted)
 
     @route
     def batches(self) -> Call[BatchList]:
         return Call("GET", f"{self._admin}/batches", BatchList.model_validate_json)
 
     @route
+    def preview_undo(self, batch: str) -> Call[Deletion]:
+        """What `undo` would do now."""
+        path, parse = f"{self._admin}/batches/preview", Deletion.model_validate_json
+        return Call("GET", path, parse, {"batch": batch}, timeout=LONG_TIMEOUT)
+
+    @route
     def undo(self, batch: str) -> Call[Deletion]:
-        """Removes what the batch added, and restores the labels that it replaced."""
+        """Removes what the batch added, and restores what it replaced, but keeps later work."""
         path, parse = f"{self._admin}/examples", Deletion.model_validate_json
         return Call("DELETE", path, parse, {"batch": batch}, timeout=LONG_TIMEOUT)
 

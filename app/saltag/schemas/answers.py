@@ -22,7 +22,9 @@ class ScoredLabel(Output):
 class Neighbor(Output):
     id: str
     labels: list[str] = Field(description="Empty for a negative example.", examples=[["horses"]])
-    refs: list[str] = Field(examples=[["horses/701.jpg"]])
+    refs: list[str] = Field(
+        description="Empty for a query key without `evidence`.", examples=[["horses/701.jpg"]]
+    )
     distance: float = Field(examples=[0.21])
 
 

@@ -25,6 +25,7 @@ class ExampleInfo(Output):
     labels: list[str] = Field(examples=[["dog"]])
     refs: list[str] = Field(examples=[["dog/rex.jpg"]])
     batch: str | None
+    keep: bool = Field(description="Its labels were checked, so the audit leaves it out.")
     image: ImageSize
     media_type: str = Field(examples=["image/jpeg"])
     created_at: datetime
@@ -47,6 +48,15 @@ class Relabelling(Input):
     review: bool = False
 
 
+class ExampleEdit(Relabelling):
+    """Give one of `labels`, `negative` and `review`, or `keep`, or both."""
+
+    keep: bool | None = Field(
+        default=None,
+        description="Its labels are right: leave it out of the audit until they change.",
+    )
+
+
 class AddedExample(Output):
     id: str
     labels: list[str] = Field(examples=[["dog"]])
@@ -57,6 +67,13 @@ class AddedExample(Output):
 
 class Deletion(Output):
     deleted: int = Field(description="How many examples were removed.")
+    restored: int = Field(default=0, description="In an undo: given their earlier labels back.")
+    kept: int = Field(
+        default=0, description="In an undo: edited or added again since, and so kept."
+    )
+    unchanged: int = Field(
+        default=0, description="In an undo: the batch had only added them again."
+    )
     revision: int
 
 
@@ -64,6 +81,7 @@ class BatchInfo(Output):
     batch: str
     added: int = Field(description="Stored examples that this batch added.")
     relabelled: int = Field(description="Earlier examples whose labels it replaced.")
+    repeated: int = Field(description="Earlier examples that it added again.")
     started_at: datetime
 
 

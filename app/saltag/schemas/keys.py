@@ -16,6 +16,9 @@ class KeyRequest(Input):
     collection: CollectionName | None = Field(
         default=None, description="Tie the key to this collection alone.", examples=["pets"]
     )
+    evidence: bool = Field(
+        default=False, description="Let a query key see the refs, often file paths, of examples."
+    )
 
 
 class KeyInfo(Output):
@@ -23,6 +26,7 @@ class KeyInfo(Output):
     role: Role
     name: str
     collection: str | None
+    evidence: bool
     created_at: datetime
 
 

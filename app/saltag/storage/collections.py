@@ -22,6 +22,7 @@ class Collection:
     strictness: float
     review_limit: int
     revision: int
+    pruned_through: int
     created_at: datetime
 
 

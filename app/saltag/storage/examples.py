@@ -1,10 +1,10 @@
 """Queries on examples and their original bytes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from sqlalchemy import (
@@ -24,8 +24,15 @@ from saltag.errors import ExampleNotFound
 from saltag.schemas.base import ExampleState
 from saltag.storage import labels as label_queries
 from saltag.storage.collections import Collection, owns
-from saltag.storage.sql import CHUNK_SIZE, chunks, insert_if_absent
+from saltag.storage.sql import CHUNK_SIZE, chunks
 from saltag.storage.tables import example_labels, examples, originals, refs
+
+
+class RefRow(NamedTuple):
+    ref: str
+    batch: str | None
+    is_path: bool
+    """An import made it from the file's path, so another import may use it for another picture."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +45,17 @@ class Example:
     height: int
     media_type: str
     created_at: datetime
+    keep: bool
     labels: list[str]
-    refs: list[str]
+    ref_rows: list[RefRow]
+
+    @property
+    def refs(self) -> list[str]:
+        return sorted({row.ref for row in self.ref_rows})
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted({row.ref for row in self.ref_rows if row.is_path})
 
 
 _BYTES_DELETED_AT_ONCE = 8 * 1024**2
@@ -48,11 +64,12 @@ _COLUMNS = [column for column in examples.c if column.name != "collection_id"]
 _IN_COLLECTION = examples.c.collection_id == bindparam("collection_id")
 _HAS_ID = examples.c.id.in_(bindparam("ids", expanding=True))
 _BY_IDS = select(*_COLUMNS).where(_IN_COLLECTION, _HAS_ID)
-_REFS_BY_PK = select(refs.c.example_pk, refs.c.ref).where(
+_REFS_BY_PK = select(refs.c.example_pk, refs.c.ref, refs.c.batch, refs.c.is_path).where(
     refs.c.example_pk.in_(bindparam("pks", expanding=True))
 )
 _REFS_BY_ID = select(examples.c.id, refs.c.ref).join(refs).where(_IN_COLLECTION, _HAS_ID)
 _INSERT = insert(examples).returning(examples.c.pk)
+_INSERT_REF = insert(refs)
 _INSERT_ORIGINAL = insert(originals)
 
 
@@ -119,11 +136,10 @@ def _complete(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> 
     pks = [row.pk for row in rows]
     labels_of = label_queries.names_by_example(connection, pks)
     refs_of = defaultdict(list)
-    for pk, ref in connection.execute(_REFS_BY_PK, {"pks": pks}):
-        refs_of[pk].append(ref)
+    for pk, *ref in connection.execute(_REFS_BY_PK, {"pks": pks}):
+        refs_of[pk].append(RefRow(*ref))
     return [
-        Example(**row._mapping, labels=labels_of[row.pk], refs=sorted(refs_of[row.pk]))
-        for row in rows
+        Example(**row._mapping, labels=labels_of[row.pk], ref_rows=refs_of[row.pk]) for row in rows
     ]
 
 
@@ -132,7 +148,7 @@ def refs_by_id(
 ) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {example_id: [] for example_id in ids}
     rows = connection.execute(_REFS_BY_ID, {"collection_id": collection.id, "ids": ids})
-    for example_id, ref in sorted(map(tuple, rows)):
+    for example_id, ref in sorted(set(map(tuple, rows))):
         found[example_id].append(ref)
     return found
 
@@ -148,7 +164,12 @@ def find_by_refs(
 
 
 def refs_starting(connection: Connection, collection: Collection, prefix: str) -> list[str]:
-    query = select(refs.c.ref).join(examples).where(examples.c.collection_id == collection.id)
+    query = (
+        select(refs.c.ref)
+        .distinct()
+        .join(examples)
+        .where(examples.c.collection_id == collection.id)
+    )
     return list(connection.scalars(query.where(refs.c.ref.startswith(prefix, autoescape=True))))
 
 
@@ -179,6 +200,7 @@ def add(
     media_type: str,
     data: bytes,
     thumbnail: bytes,
+    keep: bool = False,
 ) -> int:
     """Store a picture, and return its `pk`."""
     pk: int = connection.execute(
@@ -188,6 +210,7 @@ def add(
             "id": example_id,
             "state": state,
             "batch": batch,
+            "keep": keep,
             "width": size[0],
             "height": size[1],
             "media_type": media_type,
@@ -197,12 +220,20 @@ def add(
     return pk
 
 
-def set_state(connection: Connection, pks: Sequence[int], state: ExampleState) -> None:
+def change(connection: Connection, pks: Sequence[int], **values: object) -> None:
     for chunk in chunks(pks):
-        connection.execute(update(examples).where(examples.c.pk.in_(chunk)).values(state=state))
+        connection.execute(update(examples).where(examples.c.pk.in_(chunk)).values(values))
 
 
-def first_few(connection: Connection, collection_id: UUID, batch: str | None = None) -> list[str]:
+def kept_among(connection: Connection, collection: Collection, ids: Sequence[str]) -> set[str]:
+    query = select(examples.c.id).where(_IN_COLLECTION, _HAS_ID, examples.c.keep)
+    parameters = ({"collection_id": collection.id, "ids": chunk} for chunk in chunks(ids))
+    return {found for some in parameters for found in connection.scalars(query, some)}
+
+
+def deletable_at_once(
+    connection: Connection, collection_id: UUID, among: Sequence[str] | None = None
+) -> list[str]:
     """The ids of as many examples as one short transaction should delete."""
     query = (
         select(examples.c.id, func.length(originals.c.data))
@@ -210,8 +241,8 @@ def first_few(connection: Connection, collection_id: UUID, batch: str | None = N
         .where(examples.c.collection_id == collection_id)
         .limit(CHUNK_SIZE)
     )
-    if batch is not None:
-        query = query.where(examples.c.batch == batch)
+    if among is not None:
+        query = query.where(examples.c.id.in_(among))
     ids, total = [], 0
     for example_id, size in connection.execute(query).all():
         if total >= _BYTES_DELETED_AT_ONCE:
@@ -242,12 +273,9 @@ def _from_originals(connection: Connection, pk: int, column: ColumnElement[bytes
     return connection.scalar(select(column).where(originals.c.example_pk == pk))
 
 
-def add_refs(connection: Connection, pk: int, names: Sequence[str], batch: str | None) -> None:
-    if names:
-        connection.execute(
-            insert_if_absent(connection, refs),
-            [{"example_pk": pk, "ref": name, "batch": batch} for name in names],
-        )
+def add_refs(connection: Connection, pk: int, rows: Iterable[RefRow]) -> None:
+    if values := [{"example_pk": pk, **row._asdict()} for row in rows]:
+        connection.execute(_INSERT_REF, values)
 
 
 def remove_refs(connection: Connection, pk: int, names: Sequence[str]) -> None:

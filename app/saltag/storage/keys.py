@@ -1,6 +1,6 @@
 """Queries on API keys, of which only hashes are stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
@@ -15,10 +15,11 @@ class Key:
     role: Role
     name: str
     collection: str | None
+    evidence: bool
     created_at: datetime
 
 
-_COLUMNS = (keys.c.id, keys.c.role, keys.c.name, keys.c.collection, keys.c.created_at)
+_COLUMNS = [keys.c[field.name] for field in fields(Key)]
 _BY_HASH = select(*_COLUMNS).where(keys.c.hash == bindparam("hash"))
 
 
@@ -31,19 +32,8 @@ def list_all(connection: Connection) -> list[Key]:
     return [Key(*row) for row in connection.execute(select(*_COLUMNS).order_by(keys.c.created_at))]
 
 
-def add(
-    connection: Connection,
-    key_id: str,
-    key_hash: str,
-    *,
-    role: Role,
-    name: str,
-    collection: str | None,
-) -> Key:
-    statement = insert(keys).values(
-        id=key_id, hash=key_hash, role=role, name=name, collection=collection
-    )
-    return Key(*connection.execute(statement.returning(*_COLUMNS)).one())
+def add(connection: Connection, key: Key, key_hash: str) -> None:
+    connection.execute(insert(keys).values(hash=key_hash, **vars(key)))
 
 
 def remove(connection: Connection, key_id: str) -> bool:

@@ -23,6 +23,7 @@ from sqlalchemy import (
     TypeDecorator,
     UniqueConstraint,
     Uuid,
+    false,
 )
 
 # SQLite numbers rows by itself only in a column of type INTEGER, which is 64 bits there.
@@ -71,6 +72,8 @@ collections = Table(
     Column("strictness", Double, nullable=False),
     Column("review_limit", Integer, nullable=False, default=0),
     Column("revision", BigInteger, nullable=False),
+    # The change log no longer has the revisions up to this one.
+    Column("pruned_through", BigInteger, nullable=False, server_default="0"),
     _created_at(),
 )
 
@@ -85,6 +88,8 @@ examples = Table(
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
     Column("media_type", Text, nullable=False),
+    # A person has checked its labels, so the audit leaves it out.
+    Column("keep", Boolean, nullable=False, server_default=false()),
     _created_at(),
     UniqueConstraint("collection_id", "id"),
     Index(None, "collection_id", "pk"),
@@ -109,12 +114,15 @@ vectors = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
+# A ref has a row for each batch that gave it, and lasts until the last of them is undone.
 refs = Table(
     "refs",
     metadata,
-    Column("example_pk", RowNumber, _part_of("examples.pk"), primary_key=True),
-    Column("ref", Text, primary_key=True, index=True),
-    Column("batch", Text, index=True),
+    Column("pk", RowNumber, primary_key=True),
+    Column("example_pk", RowNumber, _part_of("examples.pk"), nullable=False, index=True),
+    Column("ref", Text, nullable=False, index=True),
+    Column("batch", Text),
+    Column("is_path", Boolean, nullable=False),
 )
 
 labels = Table(
@@ -140,14 +148,16 @@ example_labels = Table(
     Index(None, "label_pk", "example_pk"),
 )
 
-# What an example was before a batch relabelled it, so that undoing the batch can restore it.
-replaced = Table(
-    "replaced",
+# The writes to an example after its first add, with what each replaced.
+history = Table(
+    "history",
     metadata,
-    Column("example_pk", RowNumber, _part_of("examples.pk"), primary_key=True),
-    Column("batch", Text, nullable=False, index=True),
-    Column("state", Text, nullable=False),
-    Column("labels", JSON, nullable=False),
+    Column("pk", RowNumber, primary_key=True),
+    Column("example_pk", RowNumber, _part_of("examples.pk"), nullable=False, index=True),
+    # Null for a write outside any batch, which cannot be undone.
+    Column("batch", Text, index=True),
+    Column("before", JSON, nullable=False),
+    Column("changed", Boolean, nullable=False),
     _created_at(),
 )
 
@@ -171,5 +181,6 @@ keys = Table(
     Column("role", Text, nullable=False),
     Column("name", Text, nullable=False),
     Column("collection", Text),
+    Column("evidence", Boolean, nullable=False, server_default=false()),
     _created_at(),
 )

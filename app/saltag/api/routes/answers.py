@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from saltag.api.access import QueryRoute
-from saltag.api.dependencies import COLLECTION, Name, Saltag, ticket_for
+from saltag.api.dependencies import COLLECTION, Name, Saltag, caller_of, ticket_for
 from saltag.api.parameters import with_form_fields
 from saltag.api.uploads import picture_upload, upload_in_docs
 from saltag.schemas import (
@@ -31,7 +31,10 @@ async def classify(
     ticket = ticket_for(request, live=True)
     async with picture_upload(request, ticket) as upload:
         options = with_form_fields(options, request, upload.fields)
-        return await saltag.answers.classify(name, upload.data, options, ticket)
+        with_refs = caller_of(request).evidence
+        return await saltag.answers.classify(
+            name, upload.data, options, ticket, with_refs=with_refs
+        )
 
 
 @router.post(f"{COLLECTION}/annotate", openapi_extra=upload_in_docs("image"))

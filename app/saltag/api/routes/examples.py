@@ -13,11 +13,11 @@ from saltag.schemas import (
     AddedExample,
     AddOptions,
     Deletion,
+    ExampleEdit,
     ExampleFilter,
     ExampleIds,
     ExampleInfo,
     ExamplePage,
-    Relabelling,
 )
 from saltag.schemas.base import BatchName, Ref
 
@@ -66,14 +66,21 @@ def list_examples(
 
 @router.delete("")
 def delete_examples(
-    name: Name, saltag: Saltag, ref: Ref | None = None, batch: BatchName | None = None
+    name: Name,
+    saltag: Saltag,
+    ref: Ref | None = None,
+    batch: BatchName | None = None,
+    everywhere: Annotated[bool, Query(alias="all")] = False,
 ) -> Deletion:
-    """By `ref`, an example goes with its last one. By `batch`, all that it did is undone."""
-    if ref and not batch:
-        return saltag.examples.delete_by_ref(name, ref)
-    if batch and not ref:
+    """By `ref`, an example goes with its last one. By `batch` alone, all that it did is undone.
+
+    A file's path that fits several pictures also needs its import's `batch`, or `all=true`.
+    """
+    if ref:
+        return saltag.examples.delete_by_ref(name, ref, batch, everywhere=everywhere)
+    if batch:
         return saltag.batches.undo(name, batch)
-    raise InvalidParameter("Give either `ref` or `batch`, to say which examples to delete.")
+    raise InvalidParameter("Give `ref` or `batch`, to say which examples to delete.")
 
 
 @router.post("/lookup")
@@ -90,10 +97,10 @@ def get_example(name: Name, example_id: ExampleIdInPath, saltag: Saltag) -> Exam
 
 @router.patch("/{id}")
 def relabel_example(
-    name: Name, example_id: ExampleIdInPath, said: Relabelling, saltag: Saltag
+    name: Name, example_id: ExampleIdInPath, edit: ExampleEdit, saltag: Saltag
 ) -> ExampleInfo:
-    """Replaces all its labels."""
-    return saltag.examples.relabel(name, example_id, said)
+    """Replace all its labels, or `keep` them, which takes it off the audit."""
+    return saltag.examples.edit(name, example_id, edit)
 
 
 @router.delete("/{id}", status_code=204)

@@ -13,7 +13,8 @@ from saltag.api.dependencies import ADMIN_COLLECTION, Name, Saltag, caller_of
 from saltag.api.parameters import with_form_fields
 from saltag.api.problems import as_problem, problem_document
 from saltag.api.uploads import archive_upload, upload_in_docs
-from saltag.schemas import BatchList, ImportOptions, ImportProgress, ImportReport
+from saltag.schemas import BatchList, Deletion, ImportOptions, ImportProgress, ImportReport
+from saltag.schemas.base import BatchName
 from saltag.service.tasks import background
 from saltag.service.workers.pool import Ticket
 
@@ -92,3 +93,9 @@ def export_archive(name: Name, saltag: Saltag) -> Response:
 def list_batches(name: Name, saltag: Saltag) -> BatchList:
     """The imports that can be undone, by deleting examples with `batch`."""
     return saltag.batches.list(name)
+
+
+@router.get("/batches/preview")
+def preview_undo(name: Name, batch: BatchName, saltag: Saltag) -> Deletion:
+    """What undoing the batch would do now. It changes nothing."""
+    return saltag.batches.preview_undo(name, batch)

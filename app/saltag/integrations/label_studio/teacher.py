@@ -81,7 +81,9 @@ class Teacher:
         try:
             async for data, labels in self._pictures(lesson):
                 # As one that waits, since that contradicts no example that is there already.
-                new = NewExample(data, claims.WAITING, batch=claims.BATCH)
+                new = await asyncio.to_thread(
+                    NewExample.of, data, claims.WAITING, batch=claims.BATCH
+                )
                 added = await self._service.adding.add(self._name, new, self._ticket)
                 said = Relabelling(labels=[*labels_by_id[added.id], *labels])
                 labels_by_id[added.id] = LabelAssignment.checked(

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import secrets
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from saltag.errors import KeyNotFound, Unauthorized
 from saltag.schemas import KeyInfo, KeyList, KeyRequest, NewKey
@@ -18,6 +19,8 @@ class Caller:
     role: Role
     collection: str | None
     """The only one that this caller may know of, if it is tied to one."""
+    evidence: bool
+    """It may see the refs of examples."""
 
 
 def generate_key() -> str:
@@ -39,18 +42,25 @@ class Keys:
         """Reads the database each time, so a revocation holds on every replica at once."""
         key_hash = _hashed(key)
         if secrets.compare_digest(key_hash, self._admin_hash):
-            return Caller("admin", "admin", None)
+            return Caller("admin", "admin", None, evidence=True)
         found = await asyncio.to_thread(self._find, key_hash)
         if found is None:
             raise Unauthorized("This key is wrong or was revoked. An admin can issue a new one.")
-        return Caller(found.id, found.role, found.collection)
+        return Caller(found.id, found.role, found.collection, found.evidence)
 
     def create(self, request: KeyRequest) -> NewKey:
         key = generate_key()
+        evidence = request.evidence or request.role == "admin"
+        stored = keys.Key(
+            secrets.token_hex(6),
+            request.role,
+            request.name,
+            request.collection,
+            evidence,
+            datetime.now(UTC),
+        )
         with self._database.write() as connection:
-            stored = keys.add(
-                connection, secrets.token_hex(6), _hashed(key), **request.model_dump()
-            )
+            keys.add(connection, stored, _hashed(key))
         return NewKey(**vars(stored), key=key)
 
     def list(self) -> KeyList:

@@ -67,10 +67,12 @@ class Answers:
         options: ClassifyOptions,
         ticket: Ticket,
         *,
-        may_keep: bool = True,
+        with_refs: bool,
     ) -> Classification:
-        question = await self._prepare(name, data, ticket, options.strictness, may_keep=may_keep)
-        prediction, answer = await asyncio.to_thread(self._classification, question, options)
+        question = await self._prepare(name, data, ticket, options.strictness, may_keep=True)
+        prediction, answer = await asyncio.to_thread(
+            self._classification, question, options, with_refs
+        )
         await self._offer_for_review(question, prediction)
         return answer
 
@@ -120,14 +122,14 @@ class Answers:
             )
 
     def _classification(
-        self, question: _Question, options: ClassifyOptions
+        self, question: _Question, options: ClassifyOptions, with_refs: bool
     ) -> tuple[Prediction, Classification]:
         prediction = self._judge(question, neighbors=options.neighbors, top=options.candidates)
         return prediction, Classification(
             **_best(prediction),
             **_summary(question, prediction),
             candidates=scored_labels(prediction.candidates),
-            neighbors=self._evidence(prediction, question.collection),
+            neighbors=self._evidence(prediction, question.collection, with_refs),
         )
 
     def _annotation(
@@ -151,16 +153,18 @@ class Answers:
         self._metrics.answers.labels(prediction.unknown_reason or "known").inc()
         return prediction
 
-    def _evidence(self, prediction: Prediction, collection: Collection) -> list[Neighbor]:
-        if not prediction.neighbors:
-            return []
-        with self._database.read() as connection:
-            refs = examples.refs_by_id(connection, collection, [n.id for n in prediction.neighbors])
+    def _evidence(
+        self, prediction: Prediction, collection: Collection, with_refs: bool
+    ) -> list[Neighbor]:
+        refs = {}
+        if with_refs and (ids := [neighbor.id for neighbor in prediction.neighbors]):
+            with self._database.read() as connection:
+                refs = examples.refs_by_id(connection, collection, ids)
         return [
             Neighbor(
                 id=neighbor.id,
                 labels=list(neighbor.labels),
-                refs=refs[neighbor.id],
+                refs=refs.get(neighbor.id, []),
                 distance=round(neighbor.distance, DIGITS),
             )
             for neighbor in prediction.neighbors

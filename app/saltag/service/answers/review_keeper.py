@@ -9,7 +9,7 @@ from saltag.errors import Problem
 from saltag.learning.prediction import Prediction
 from saltag.service.recipes import pipeline_of
 from saltag.service.workers.jobs import Description
-from saltag.service.writes.assignment import LabelAssignment, NewExample
+from saltag.service.writes.assignment import UNLABELLED, NewExample
 from saltag.service.writes.transactions import Transactions
 from saltag.storage import examples
 from saltag.storage.collections import Collection
@@ -47,7 +47,7 @@ class ReviewKeeper:
             log.warning("a picture was not kept for review", code=problem.code)
 
     def _store(self, asked: Collection, data: bytes, picture: Description) -> None:
-        new = NewExample(data, LabelAssignment("review", []))
+        new = NewExample.of(data, UNLABELLED)
         with self._transactions.write(asked.id) as work:
             is_wanted = work.collection.recipe == asked.recipe and not work.find(new.id)
             if is_wanted and _has_room(work.connection, work.collection):

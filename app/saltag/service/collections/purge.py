@@ -15,7 +15,7 @@ def purge(database: Database, collection_id: UUID) -> None:
     is_empty = False
     while not is_empty:
         with database.write() as connection:
-            ids = examples.first_few(connection, collection_id)
+            ids = examples.deletable_at_once(connection, collection_id)
             examples.remove(connection, collection_id, ids)
             if is_empty := not ids:
                 collections.remove(connection, collection_id)

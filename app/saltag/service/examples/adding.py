@@ -3,9 +3,8 @@
 import asyncio
 from contextlib import suppress
 
-from saltag.errors import CollectionNotFound
+from saltag.errors import CollectionNotFound, ExampleNotFound
 from saltag.pipelines.base import Pipeline
-from saltag.repeats import outcome_of_repeat
 from saltag.schemas import AddedExample, AddOptions, Relabelling
 from saltag.schemas.examples import AddOutcome
 from saltag.service.metrics import Metrics
@@ -47,7 +46,14 @@ class Adding:
     ) -> AddedExample:
         said = Relabelling(labels=options.label, negative=options.negative, review=options.review)
         assignment = LabelAssignment.checked(said, self._max_label_length)
-        new = NewExample(data, assignment, options.ref, options.batch, options.replace)
+        new = await asyncio.to_thread(
+            NewExample.of,
+            data,
+            assignment,
+            refs=options.ref,
+            batch=options.batch,
+            replace=options.replace,
+        )
         return await self.add(name, new, ticket)
 
     async def add(self, key: CollectionKey, new: NewExample, ticket: Ticket) -> AddedExample:
@@ -56,6 +62,8 @@ class Adding:
             pipeline, is_stored = await asyncio.to_thread(self._look, key, new)
             picture = None
             if not is_stored:
+                if new.data is None:
+                    raise ExampleNotFound("The picture was deleted meanwhile. Send it again.")
                 picture = await self._extractor.describe(
                     pipeline, new.data, ticket, with_thumbnail=True
                 )
@@ -77,11 +85,7 @@ class Adding:
         ):
             outcome: AddOutcome
             if stored := work.find(new.id):
-                outcome = outcome_of_repeat(new.assignment, stored, replace=new.replace)
-                names = stored.labels
-                work.add_refs(stored, new.refs, new.batch)
-                if outcome == "relabelled":
-                    names = work.relabel(stored, new.assignment, new.batch)
+                outcome, names = work.add_again(stored, new)
             elif picture and pipeline_of(work.collection) is pipeline:
                 outcome, names = "added", work.add(new, picture, pipeline)
             else:

@@ -1,9 +1,20 @@
 """Listing batches, and undoing one."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection
+
 from saltag.schemas import BatchInfo, BatchList, Deletion
-from saltag.service.writes.assignment import LabelAssignment
+from saltag.service.writes.history import Reversal, reverse
 from saltag.service.writes.transactions import Transactions
-from saltag.storage import batches, examples
+from saltag.storage import examples, history
+from saltag.storage.collections import Collection
+from saltag.storage.examples import Example
+from saltag.storage.sql import chunks
+
+# Few enough that other writers never wait long for the collection.
+_EXAMPLES_PER_STEP = 500
 
 
 class Batches:
@@ -12,36 +23,52 @@ class Batches:
 
     def list(self, name: str) -> BatchList:
         with self._transactions.read(name) as (connection, collection):
-            added = {tally.batch: tally for tally in batches.tally_added(connection, collection)}
-            relabelled = {
-                tally.batch: tally for tally in batches.tally_relabelled(connection, collection)
-            }
-        items = [
-            BatchInfo(
-                batch=batch,
-                added=added[batch].examples if batch in added else 0,
-                relabelled=relabelled[batch].examples if batch in relabelled else 0,
-                started_at=tally.started_at,
-            )
-            for batch, tally in (relabelled | added).items()
-        ]
-        return BatchList(items=sorted(items, key=lambda item: item.started_at, reverse=True))
+            tallies = history.tallies(connection, collection)
+        return BatchList(items=[BatchInfo(**tally._asdict()) for tally in tallies])
+
+    def preview_undo(self, name: str, batch: str) -> Deletion:
+        counts = Counter[str]()
+        with self._transactions.read(name) as (connection, collection):
+            for ids in chunks(history.touched_by(connection, collection, batch)):
+                reversals = _reversals(connection, collection, ids, batch)
+                counts.update(_outcome(reversal) for _, reversal in reversals)
+        return _summary(counts, collection.revision)
 
     def undo(self, name: str, batch: str) -> Deletion:
-        """Restore the labels that it replaced, and remove the refs and examples that it added.
+        """Each step decides on a few examples and finishes with them, in one transaction."""
+        with self._transactions.read(name) as (connection, collection):
+            touched = history.touched_by(connection, collection, batch)
+        counts, revision = Counter[str](), collection.revision
+        for waiting in map(set, chunks(touched, _EXAMPLES_PER_STEP)):
+            while waiting:
+                with self._transactions.write(collection.id) as work:
+                    ids = examples.deletable_at_once(work.connection, collection.id, [*waiting])
+                    reversals = list(_reversals(work.connection, work.collection, ids, batch))
+                    work.undo(batch, reversals)
+                # With no ids, others have deleted the rest.
+                waiting.difference_update(ids or [*waiting])
+                counts.update(_outcome(reversal) for _, reversal in reversals)
+                revision = work.revision
+        return _summary(counts, revision)
 
-        An example stays if a later add gave it another ref, or a later batch other labels.
-        """
-        with self._transactions.write(name) as work:
-            for before in batches.replaced_by(work.connection, work.collection, batch):
-                assignment = LabelAssignment(before.state, before.labels)
-                work.relabel(work.get(before.example_id), assignment)
-            work.release_batch(batch)
-        collection_id, deleted = work.collection.id, 0
-        while True:
-            with self._transactions.write(collection_id) as work:
-                ids = examples.first_few(work.connection, collection_id, batch)
-                work.remove(ids)
-            if not ids:
-                return Deletion(deleted=deleted, revision=work.revision)
-            deleted += len(ids)
+
+def _reversals(
+    connection: Connection, collection: Collection, ids: Sequence[str], batch: str
+) -> Iterator[tuple[Example, Reversal]]:
+    found = examples.find_many(connection, collection, ids)
+    writes = history.of(connection, [example.pk for example in found])
+    for example in found:
+        if batch in (example.batch, *(write.batch for write in writes[example.pk])):
+            yield example, reverse(example, writes[example.pk], batch)
+
+
+def _outcome(reversal: Reversal) -> str:
+    if not reversal.writes:
+        return "deleted"
+    if reversal.overruled:
+        return "kept"
+    return "restored" if reversal.restore else "unchanged"
+
+
+def _summary(counts: Counter[str], revision: int) -> Deletion:
+    return Deletion.model_validate({"deleted": 0, **counts, "revision": revision})

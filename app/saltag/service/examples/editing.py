@@ -2,8 +2,16 @@
 
 from collections.abc import Sequence
 
+from saltag.errors import AmbiguousRef
 from saltag.labels import clean_label
-from saltag.schemas import Deletion, ExampleFilter, ExampleInfo, ExamplePage, ImageSize, Relabelling
+from saltag.schemas import (
+    Deletion,
+    ExampleEdit,
+    ExampleFilter,
+    ExampleInfo,
+    ExamplePage,
+    ImageSize,
+)
 from saltag.service.writes.assignment import LabelAssignment
 from saltag.service.writes.transactions import Transactions
 from saltag.storage import examples, labels
@@ -58,29 +66,54 @@ class Examples:
             example = examples.get(connection, collection, example_id)
             return examples.thumbnail(connection, example.pk) or b""
 
-    def relabel(self, name: str, example_id: str, said: Relabelling) -> ExampleInfo:
-        assignment = LabelAssignment.checked(said, self._max_label_length)
+    def edit(self, name: str, example_id: str, edit: ExampleEdit) -> ExampleInfo:
         with self._transactions.write(name) as work:
-            work.relabel(work.get(example_id), assignment)
+            if edit.labels or edit.negative or edit.review or edit.keep is None:
+                work.relabel(
+                    work.get(example_id), LabelAssignment.checked(edit, self._max_label_length)
+                )
+            if edit.keep is not None:
+                work.keep(work.get(example_id), edit.keep)
             return example_info(work.get(example_id))
 
     def delete(self, name: str, example_id: str) -> None:
         with self._transactions.write(name) as work:
             work.remove([work.get(example_id).id])
 
-    def delete_by_ref(self, name: str, ref: str) -> Deletion:
-        """An example goes with its last ref."""
+    def delete_by_ref(
+        self, name: str, ref: str, batch: str | None, *, everywhere: bool
+    ) -> Deletion:
+        """An example goes with its last ref. With `batch`, only where that batch gave the ref."""
         with self._transactions.write(name) as work:
-            unnamed = []
-            for example in examples.find_by_refs(work.connection, work.collection, [ref]):
-                if example.refs == [ref]:
-                    unnamed.append(example.id)
-                else:
+            holders = examples.find_by_refs(work.connection, work.collection, [ref])
+            holders = [
+                example for example in holders if batch is None or batch in _givers(example, ref)
+            ]
+            if not everywhere:
+                _require_one_picture_for_a_path(ref, holders)
+            unnamed = [example.id for example in holders if example.refs == [ref]]
+            for example in holders:
+                if example.refs != [ref]:
                     work.remove_refs(example, [ref])
             work.remove(unnamed)
         return Deletion(deleted=len(unnamed), revision=work.revision)
 
 
+def _givers(example: examples.Example, ref: str) -> set[str]:
+    return {row.batch for row in example.ref_rows if row.ref == ref and row.batch}
+
+
+def _require_one_picture_for_a_path(ref: str, holders: Sequence[examples.Example]) -> None:
+    """A caller's own ref may name many pictures on purpose; a path does so only by accident."""
+    if len(holders) > 1 and any(ref in example.paths for example in holders):
+        batches = sorted({batch for example in holders for batch in _givers(example, ref)})
+        raise AmbiguousRef(
+            f"The path {ref!r} fits {len(holders):,} different pictures. Say which import's with "
+            "`batch`, delete one by its id, or delete them all with `all=true`.",
+            {"batches": batches},
+        )
+
+
 def example_info(example: examples.Example) -> ExampleInfo:
     size = ImageSize(width=example.width, height=example.height)
-    return ExampleInfo(**vars(example), image=size)
+    return ExampleInfo(**vars(example), refs=example.refs, image=size)

@@ -54,9 +54,17 @@ class Imports:
         async def learn_one(entry: Entry) -> None:
             try:
                 async with in_order:
-                    _, data = await asyncio.to_thread(reader.read, entry)
+                    example_id, data = await asyncio.to_thread(reader.read, entry)
                 assignment = LabelAssignment(entry.state, entry.labels)
-                new = NewExample(data, assignment, entry.refs, report.batch, options.replace)
+                new = NewExample(
+                    example_id,
+                    data,
+                    assignment,
+                    entry.refs,
+                    entry.refs,
+                    report.batch,
+                    options.replace,
+                )
                 report.count(entry.file, (await self._adding.add(name, new, ticket)).outcome)
             except Problem as problem:
                 report.count(entry.file, problem)

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from saltag.errors import InvalidLabel
 from saltag.labels import clean_labels
@@ -35,14 +34,24 @@ class LabelAssignment:
         return cls("negative" if said.negative else "review", [])
 
 
+UNLABELLED = LabelAssignment("review", [])
+"""Says nothing about the labels, so it contradicts nothing."""
+
+
 @dataclass(frozen=True)
 class NewExample:
-    data: bytes
+    id: str
+    data: bytes | None
+    """None for a picture that the caller knows to be stored."""
     assignment: LabelAssignment
     refs: Sequence[str] = ()
+    paths: Sequence[str] = ()
+    """Those of the refs that came from file paths."""
     batch: str | None = None
     replace: bool = False
+    keep: bool = False
 
-    @cached_property
-    def id(self) -> str:
-        return example_id(self.data)
+    @classmethod
+    def of(cls, data: bytes, assignment: LabelAssignment, **fields: Any) -> Self:
+        """It hashes the picture, so call it from a thread."""
+        return cls(example_id(data), data, assignment, **fields)

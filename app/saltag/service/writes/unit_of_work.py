@@ -2,15 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import Connection
 
+from saltag.errors import InvalidParameter
 from saltag.pipelines.base import Pipeline
+from saltag.repeats import agree, outcome_of_repeat
+from saltag.schemas.examples import AddOutcome
 from saltag.service.workers.jobs import Description
 from saltag.service.writes.assignment import LabelAssignment, NewExample
-from saltag.storage import batches, collections, examples, labels, vectors
+from saltag.service.writes.history import Reversal, appended, values_of, with_label_renamed
+from saltag.storage import collections, examples, history, labels, vectors
 from saltag.storage.collections import Collection
-from saltag.storage.examples import Example
+from saltag.storage.examples import Example, RefRow
+from saltag.storage.history import Values, Write
 
 
 class UnitOfWork:
@@ -44,36 +50,59 @@ class UnitOfWork:
             new.id,
             state=new.assignment.state,
             batch=new.batch,
+            keep=new.keep,
             size=(picture.size.width, picture.size.height),
             media_type=picture.media_type,
-            data=new.data,
+            data=new.data or b"",
             thumbnail=picture.thumbnail,
         )
         vectors.store(self.connection, pk, pipeline.recipe, pipeline.packing.pack(picture.vector))
-        examples.add_refs(self.connection, pk, new.refs, new.batch)
+        examples.add_refs(self.connection, pk, _ref_rows(new.refs, new.batch, new.paths))
         self._record([new.id])
         return labels.attach(self.connection, self.collection, pk, new.assignment.labels)
+
+    def add_again(self, example: Example, new: NewExample) -> tuple[AddOutcome, list[str]]:
+        """Even an exact repeat is remembered, so that undoing the first add leaves this one."""
+        outcome = outcome_of_repeat(new.assignment, example, replace=new.replace)
+        self.add_refs(example, new.refs, new.batch, new.paths)
+        names = example.labels
+        if outcome == "relabelled":
+            names = self.relabel(example, new.assignment, new.batch)
+        elif new.assignment.state != "review":
+            self._remember(example, new.batch, {"labels": None})
+        if new.keep and (outcome == "relabelled" or not example.keep):
+            self.keep(self.get(example.id), True, new.batch)
+        return outcome, names
 
     def relabel(
         self, example: Example, assignment: LabelAssignment, batch: str | None = None
     ) -> list[str]:
-        batches.remember_labels(self.connection, example, batch)
-        examples.set_state(self.connection, [example.pk], assignment.state)
-        labels.detach_all(self.connection, example.pk)
-        stored = labels.attach(self.connection, self.collection, example.pk, assignment.labels)
-        if example.labels:
-            labels.prune(self.connection, self.collection.id, example.labels)
+        is_same = agree(assignment, example)
+        self._remember(
+            example, batch, {"labels": None if is_same else values_of(example)["labels"]}
+        )
+        return self._set_labels(example, assignment, keep=example.keep and is_same)
+
+    def keep(self, example: Example, keep: bool, batch: str | None = None) -> None:
+        """Mark its labels as checked, until they change."""
+        if keep and example.state == "review":
+            raise InvalidParameter("A picture that waits for review has no labels to keep.")
+        self._remember(example, batch, {"labels": values_of(example)["labels"]})
+        examples.change(self.connection, [example.pk], keep=keep)
         self._record([example.id])
-        return stored
 
     def remove(self, ids: Sequence[str]) -> None:
         if ids:
             examples.remove(self.connection, self.collection.id, ids)
             self._record(ids, erased=True)
 
-    def add_refs(self, example: Example, refs: Iterable[str], batch: str | None) -> None:
-        if new := {*refs} - {*example.refs}:
-            examples.add_refs(self.connection, example.pk, [*new], batch)
+    def add_refs(
+        self, example: Example, refs: Iterable[str], batch: str | None, paths: Sequence[str] = ()
+    ) -> None:
+        rows = _ref_rows(refs, batch, paths) - {*example.ref_rows}
+        examples.add_refs(self.connection, example.pk, rows)
+        self._remember(example, batch, {})
+        if any(row.ref not in example.refs for row in rows):
             self._record()
 
     def remove_refs(self, example: Example, refs: Iterable[str]) -> None:
@@ -86,10 +115,11 @@ class UnitOfWork:
         if example := self.find(example_id):
             vectors.store(self.connection, example.pk, recipe, data)
 
-    def release_batch(self, batch: str) -> None:
-        """Take off its refs, and give away its examples that others have since claimed."""
-        if batches.hand_over_shared(self.connection, self.collection, batch):
-            self._record(erased=True)
+    def undo(self, batch: str, reversals: Sequence[tuple[Example, Reversal]]) -> None:
+        for example, reversal in reversals:
+            if reversal.writes:
+                self._reverse(example, reversal, batch)
+        self.remove([example.id for example, reversal in reversals if not reversal.writes])
 
     def declare_label(self, name: str, description: str | None) -> None:
         label = labels.find_or_create(self.connection, self.collection, name)
@@ -107,16 +137,16 @@ class UnitOfWork:
             labels.merge(self.connection, old, other)
             if old.declared and not other.declared:
                 labels.declare(self.connection, other, old.description)
-        batches.rename_remembered(self.connection, self.collection, old.name, name)
+        self._rename_in_history(old.name, name)
         return name
 
     def remove_label(self, label: labels.Label) -> None:
         """An example that is left with no label waits for review."""
         self._record_label(label)
         unlabelled = labels.examples_with_only(self.connection, label)
-        examples.set_state(self.connection, unlabelled, "review")
+        examples.change(self.connection, unlabelled, state="review", keep=False)
         labels.remove(self.connection, label)
-        batches.rename_remembered(self.connection, self.collection, label.name, None)
+        self._rename_in_history(label.name, None)
 
     def configure(self, changed: Collection) -> None:
         """Replace the collection's settings. A new recipe drops the vectors of all others."""
@@ -132,6 +162,43 @@ class UnitOfWork:
             saved = replace(self.collection, revision=self.revision)
             collections.save(self.connection, saved, self._touched)
 
+    def _set_labels(
+        self, example: Example, assignment: LabelAssignment, *, keep: bool
+    ) -> list[str]:
+        examples.change(self.connection, [example.pk], state=assignment.state, keep=keep)
+        labels.detach_all(self.connection, example.pk)
+        stored = labels.attach(self.connection, self.collection, example.pk, assignment.labels)
+        if example.labels:
+            labels.prune(self.connection, self.collection.id, example.labels)
+        self._record([example.id])
+        return stored
+
+    def _reverse(self, example: Example, reversal: Reversal, batch: str) -> None:
+        first, *later = reversal.writes
+        examples.change(self.connection, [example.pk], batch=first.batch)
+        history.replace(self.connection, example.pk, later)
+        if old := reversal.restore.get("labels"):
+            self._set_labels(
+                example, LabelAssignment(old["state"], old["labels"]), keep=old["keep"]
+            )
+        rows = [row for row in example.ref_rows if row.batch != batch]
+        if not rows and example.batch == batch:
+            # A picture that outlives its import keeps its name, unless it has another.
+            rows = [row._replace(batch=first.batch) for row in example.ref_rows]
+        examples.remove_refs(self.connection, example.pk, example.refs)
+        examples.add_refs(self.connection, example.pk, rows)
+        self._record(erased=True)
+
+    def _remember(self, example: Example, batch: str | None, before: Values) -> None:
+        writes = history.of(self.connection, [example.pk])[example.pk]
+        if (updated := appended(example, writes, Write(batch, before))) != writes:
+            history.replace(self.connection, example.pk, updated)
+
+    def _rename_in_history(self, old: str, new: str | None) -> None:
+        history.rewrite(
+            self.connection, self.collection, partial(with_label_renamed, old=old, new=new)
+        )
+
     def _record_label(self, label: labels.Label) -> None:
         holders = labels.example_ids(self.connection, label)
         self._record([*holders, collections.DECLARED_LABELS], erased=True)
@@ -140,3 +207,7 @@ class UnitOfWork:
         self._touched.update(touched)
         self.changed = True
         self.erased |= erased
+
+
+def _ref_rows(refs: Iterable[str], batch: str | None, paths: Sequence[str]) -> set[RefRow]:
+    return {RefRow(ref, batch, ref in paths) for ref in refs}

@@ -61,6 +61,7 @@ export function callsFor(name) {
     info: () => get(""),
     labels: () => get("/labels"),
     batches: () => get("/batches"),
+    previewUndo: (batch) => get("/batches/preview", { batch }),
     examples: (query) => get("/examples", query),
     example: (id) => get(`/examples/${id}`),
     image: (id) => get(`/examples/${id}/image`),
@@ -95,6 +96,11 @@ export function callsFor(name) {
       action("Relabel an example", "PATCH", `/examples/${id}`, {
         json: teaching,
         python: sdk("relabel", [id], teaching),
+      }),
+    keep: (id, keep) =>
+      action("Keep an example’s labels", "PATCH", `/examples/${id}`, {
+        json: { keep },
+        python: sdk("keep", [id, keep]),
       }),
     deleteExample: (id) =>
       action("Delete an example", "DELETE", `/examples/${id}`, {

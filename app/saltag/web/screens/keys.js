@@ -36,7 +36,7 @@ function keyTable({ items }, reload) {
   }
   const row = (key) => [
     named(key.name || key.id),
-    key.role,
+    key.role === "query" && key.evidence ? "query, sees refs" : key.role,
     key.collection ? named(key.collection) : h("em", "All"),
     moment(key.created_at),
     h(
@@ -62,11 +62,17 @@ async function askForNew(reload) {
       field("Name", name, "A reminder of who holds it, such as “web shop”."),
       choices("Role", "role", ROLES, "query"),
       field("Works for", collection),
+      h(
+        "label.tick",
+        h("input", { type: "checkbox", name: "evidence" }),
+        "Let a query key see the refs and file paths of the nearest examples",
+      ),
     ],
     action: "Make the key",
     async submit(form) {
       const tiedTo = collection.value || undefined;
       const wanted = { role: form.get("role"), name: name.value, collection: tiedTo };
+      if (form.has("evidence")) wanted.evidence = true;
       made = await send(server.createKey(wanted));
     },
   });

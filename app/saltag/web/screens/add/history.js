@@ -10,6 +10,7 @@ import { card, table } from "../../ui/layout.js";
 import { toast } from "../../ui/toast.js";
 
 const BATCHES_SHOWN = 20;
+const SINCE = "edited or added again since";
 
 export async function historyCard(collection, signal) {
   const { items } = await send(collection.calls.batches(), { signal });
@@ -20,13 +21,14 @@ export async function historyCard(collection, signal) {
       moment(batch.started_at),
       batch.added > 0 ? h("a", { href }, count(batch.added, "picture")) : "None",
       number(batch.relabelled),
+      number(batch.repeated),
       h(
         "div.row.end",
         button("small quiet risky", () => undo(collection, batch), "Undo"),
       ),
     ];
   };
-  const columns = ["When", "Added", "Relabelled", "Actions"];
+  const columns = ["When", "Added", "Relabelled", "Repeated", "Actions"];
   return card(
     "Latest additions",
     undefined,
@@ -34,18 +36,20 @@ export async function historyCard(collection, signal) {
   );
 }
 
-function undo(collection, { batch, added, relabelled }) {
+async function undo(collection, { batch }) {
+  const plan = await send(collection.calls.previewUndo(batch));
   return confirm({
     title: "Undo this addition?",
     text: [
-      `This deletes the ${count(added, "picture")} that it added`,
-      relabelled > 0 ? `, and restores the labels of ${number(relabelled)} more.` : ".",
+      `This deletes ${count(plan.deleted, "picture")}.`,
+      plan.restored > 0 && ` It gives ${count(plan.restored, "picture")} the earlier labels back.`,
+      plan.kept > 0 && ` It keeps ${count(plan.kept, "picture")} ${SINCE}.`,
     ],
     action: "Undo it",
     async submit() {
       if (collection.importJob?.report?.batch === batch) collection.importJob = undefined;
-      const { deleted } = await collection.apply(collection.calls.undo(batch));
-      toast(`${count(deleted, "picture")} deleted.`);
+      const { deleted, kept } = await collection.apply(collection.calls.undo(batch));
+      toast([`${count(deleted, "picture")} deleted.`, kept > 0 && ` Kept ${number(kept)} ${SINCE}.`]);
     },
   });
 }

@@ -47,7 +47,7 @@ function question(collection, item, teach) {
     h(
       "div.row",
       keyed("primary", "Enter", () => teach(suggested), h("span", change)),
-      keyed("", "K", () => teach(present), "Keep it"),
+      keyed("", "K", () => teach({ keep: true }), "Keep it"),
     ),
   ];
 }

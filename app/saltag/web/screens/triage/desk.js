@@ -49,9 +49,16 @@ export function desk({ collection, signal }, { call, question, before, whenDone 
     }
   }
 
+  const save = ({ id }, change) =>
+    send(
+      "keep" in change
+        ? collection.calls.keep(id, change.keep)
+        : collection.calls.relabel(id, change),
+    );
+
   const decide = (item, teaching) =>
     step(async () => {
-      await send(collection.calls.relabel(item.id, teaching));
+      await save(item, teaching);
       history.push({ item, teaching });
       queue.decided();
     });
@@ -82,7 +89,7 @@ export function desk({ collection, signal }, { call, question, before, whenDone 
   const undo = () =>
     step(async () => {
       const { item, teaching } = history.at(-1);
-      if (teaching) await send(collection.calls.relabel(item.id, before(item)));
+      if (teaching) await save(item, teaching.keep ? { keep: false } : before(item));
       queue.putBack(history.pop().item);
     });
 
@@ -93,7 +100,8 @@ export function desk({ collection, signal }, { call, question, before, whenDone 
 
   function statusLine(item) {
     const last = history.at(-1);
-    const lastText = last?.teaching ? ["Last: ", describe(last.teaching)] : "Last: skipped";
+    const decision = last?.teaching?.keep ? "kept" : last?.teaching && describe(last.teaching);
+    const lastText = ["Last: ", decision ?? "skipped"];
     return (
       (item || last) &&
       h(
