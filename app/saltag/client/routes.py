@@ -1,8 +1,9 @@
 """Every route of the API, as methods that both clients inherit."""
 
+import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -19,10 +20,12 @@ from saltag.schemas import (
     CollectionInfo,
     CollectionList,
     Deletion,
+    DrawnObject,
     Evaluation,
     EvaluationOptions,
     ExampleInfo,
     ExamplePage,
+    FoundObject,
     Health,
     ImportOptions,
     ImportReport,
@@ -37,6 +40,7 @@ from saltag.schemas.base import (
     COLLECTION_NAME_RULE,
     ExampleState,
     Input,
+    ObjectsFrom,
     Role,
     SaliencyMethodName,
     SaliencyOutput,
@@ -44,9 +48,18 @@ from saltag.schemas.base import (
 
 M = TypeVar("M", bound=BaseModel)
 
+Objects = Iterable[DrawnObject | FoundObject | Mapping[str, Any]]
+"""Each has a `label` and a `box`, so an answer's objects will do."""
+
 
 def _listed(texts: str | Iterable[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _plain(objects: Objects) -> list[Any]:
+    return [
+        o.model_dump(include={"label", "box"}) if isinstance(o, BaseModel) else o for o in objects
+    ]
 
 
 class ServerRoutes:
@@ -149,10 +162,15 @@ class CollectionRoutes:
         pipeline: str | None = None,
         strictness: float | None = None,
         review_limit: int | None = None,
+        objects_from: ObjectsFrom | None = None,
     ) -> Call[CollectionInfo]:
         """Needed only to choose settings: adding an example also makes the collection."""
         return self._settings(
-            "PUT", pipeline=pipeline, strictness=strictness, review_limit=review_limit
+            "PUT",
+            pipeline=pipeline,
+            strictness=strictness,
+            review_limit=review_limit,
+            objects_from=objects_from,
         )
 
     @route
@@ -162,10 +180,15 @@ class CollectionRoutes:
         pipeline: str | None = None,
         strictness: float | None = None,
         review_limit: int | None = None,
+        objects_from: ObjectsFrom | None = None,
     ) -> Call[CollectionInfo]:
         """A new pipeline takes over later; see `wait_until_settled`."""
         return self._settings(
-            "PATCH", pipeline=pipeline, strictness=strictness, review_limit=review_limit
+            "PATCH",
+            pipeline=pipeline,
+            strictness=strictness,
+            review_limit=review_limit,
+            objects_from=objects_from,
         )
 
     @route
@@ -185,11 +208,13 @@ class CollectionRoutes:
         *,
         negative: bool = False,
         review: bool = False,
+        objects: Objects | None = None,
+        complete: bool = True,
         refs: str | Iterable[str] = (),
         batch: str | None = None,
         replace: bool = False,
     ) -> Call[AddedExample]:
-        """Give `labels`, or `negative` for "none of these", or `review` to label it later."""
+        """Give `labels`, `negative` for "none of these", `review` for later, or its `objects`."""
         return Call(
             "POST",
             f"{self._admin}/examples",
@@ -198,6 +223,8 @@ class CollectionRoutes:
                 "label": _listed(labels),
                 "negative": negative or None,
                 "review": review or None,
+                "objects": None if objects is None else json.dumps(_plain(objects)),
+                "complete": None if complete else False,
                 "ref": _listed(refs),
                 "batch": batch,
                 "replace": replace or None,
@@ -263,6 +290,14 @@ class CollectionRoutes:
         review: bool = False,
     ) -> Call[ExampleInfo]:
         body = {"labels": _listed(labels), "negative": negative, "review": review}
+        return Call("PATCH", self._example(example_id), ExampleInfo.model_validate_json, json=body)
+
+    @route
+    def draw(
+        self, example_id: str, objects: Objects | None, *, complete: bool = True
+    ) -> Call[ExampleInfo]:
+        """Replace its boxes. An empty list says that it holds no object, and None undraws it."""
+        body = {"objects": None if objects is None else _plain(objects), "complete": complete}
         return Call("PATCH", self._example(example_id), ExampleInfo.model_validate_json, json=body)
 
     @route

@@ -34,6 +34,7 @@ from saltag.schemas.examples import (
 )
 from saltag.schemas.imports import ImportOptions, ImportProgress, ImportReport, SkippedFile
 from saltag.schemas.keys import KeyInfo, KeyList, KeyRequest, NewKey
+from saltag.schemas.objects import DrawnBox, DrawnObject
 from saltag.schemas.quality import (
     AuditItem,
     AuditPage,
@@ -68,6 +69,8 @@ __all__ = [
     "CollectionList",
     "CollectionSettings",
     "Deletion",
+    "DrawnBox",
+    "DrawnObject",
     "Evaluation",
     "EvaluationOptions",
     "ExampleEdit",

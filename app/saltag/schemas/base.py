@@ -31,6 +31,7 @@ Strictness = Annotated[
 ]
 
 ExampleState = Literal["labelled", "negative", "review"]
+ObjectsFrom = Literal["saliency", "boxes"]
 Role = Literal["admin", "query"]
 SaliencyMethodName = Literal["tokens", "mbplus", "lps"]
 SaliencyOutput = Literal["map", "mask", "cutout"]

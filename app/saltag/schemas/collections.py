@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from saltag.schemas.base import Input, Output, PlainText, Strictness
+from saltag.schemas.base import Input, ObjectsFrom, Output, PlainText, Strictness
 
 
 class CollectionSettings(Input):
@@ -20,6 +20,9 @@ class CollectionSettings(Input):
         description="Keep live pictures that were unknown or unsure for review, while fewer than "
         "this many wait. With 0, the default, a picture that is only asked about is never stored.",
         examples=[0],
+    )
+    objects_from: ObjectsFrom | None = Field(
+        default=None, description="What `annotate` finds objects by: saliency, or drawn boxes."
     )
 
 
@@ -37,9 +40,11 @@ class CollectionInfo(Output):
     pipeline: str = Field(examples=["dinov2"])
     strictness: float = Field(examples=[0.5])
     review_limit: int = Field(examples=[0])
+    objects_from: ObjectsFrom
     examples: int = Field(description="Labelled, negative and waiting.", examples=[42])
     negatives: int = Field(examples=[2])
     waiting: int = Field(description="Examples that wait for review.", examples=[0])
+    drawn: int = Field(description="Examples whose objects are drawn.", examples=[0])
     labels: dict[str, int] = Field(examples=[{"cat": 18, "dog": 22}])
     index: str | None = Field(
         default=None,
@@ -71,7 +76,9 @@ class LabelRename(Input):
 
 class LabelInfo(Output):
     name: str = Field(examples=["lynx"])
-    examples: int = Field(examples=[12])
+    number: int = Field(description="Its category id in exports; it never changes.", examples=[3])
+    examples: int = Field(description="That have it, whole or on a box.", examples=[12])
+    boxes: int = Field(examples=[0])
     declared: bool = Field(description="A declared label stays when it has no example.")
     description: str | None
 

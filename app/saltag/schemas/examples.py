@@ -8,6 +8,7 @@ from pydantic import Field
 
 from saltag.schemas.answers import ImageSize
 from saltag.schemas.base import ExampleId, ExampleState, Input, Output
+from saltag.schemas.objects import MAX_OBJECTS, DrawnObject
 
 MAX_PAGE_SIZE = 1000
 
@@ -23,6 +24,11 @@ class ExampleInfo(Output):
     id: str = Field(description="The SHA-256 of the picture's file.")
     state: ExampleState
     labels: list[str] = Field(examples=[["dog"]])
+    objects: list[DrawnObject] | None = Field(
+        description="Null if not drawn; empty if it holds none."
+    )
+    complete: bool | None = Field(description="False if only some of its objects are drawn.")
+    objects_source: str | None = Field(description="Where its boxes came from.", examples=["api"])
     refs: list[str] = Field(examples=[["dog/rex.jpg"]])
     batch: str | None
     keep: bool = Field(description="Its labels were checked, so the audit leaves it out.")
@@ -49,8 +55,15 @@ class Relabelling(Input):
 
 
 class ExampleEdit(Relabelling):
-    """Give one of `labels`, `negative` and `review`, or `keep`, or both."""
+    """What is left out stays as it is. Give at most one of `labels`, `negative` and `review`."""
 
+    objects: list[DrawnObject] | None = Field(
+        default=None,
+        max_length=MAX_OBJECTS,
+        fail_fast=True,
+        description="They replace its boxes. Empty: it holds no object. Null: it is not drawn.",
+    )
+    complete: bool = Field(default=True, description="False if `objects` are only some of them.")
     keep: bool | None = Field(
         default=None,
         description="Its labels are right: leave it out of the audit until they change.",

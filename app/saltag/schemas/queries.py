@@ -37,6 +37,12 @@ class AddOptions(Input):
     label: list[str] = Field(default=[], description="May repeat.", examples=[["dog"]])
     negative: bool = Field(default=False, description="Instead of a label: none of these.")
     review: bool = Field(default=False, description="Instead of a label: wait for one.")
+    objects: str | None = Field(
+        default=None,
+        description='Its boxes as JSON: [{"label", "box": {"x", "y", "width", "height"}}]. '
+        "An empty list says that it holds no object.",
+    )
+    complete: bool = Field(default=True, description="False if `objects` are only some of them.")
     ref: list[Ref] = Field(default=[], description="Your own name for the picture. May repeat.")
     batch: BatchName | None = Field(default=None, description="Lets you undo a group of adds.")
     replace: bool = Field(default=False, description="Relabel it if it is stored already.")
@@ -47,5 +53,6 @@ class ExampleFilter(Input):
     state: ExampleState | None = None
     ref: Ref | None = None
     batch: BatchName | None = None
+    drawn: bool | None = Field(default=None, description="Whether its objects are drawn.")
     cursor: str | None = Field(default=None, pattern=r"^[0-9]{1,18}$")
     limit: int = Field(default=100, ge=1, le=MAX_PAGE_SIZE)

@@ -1,13 +1,14 @@
 """Queries on collections, and on the log of their changes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from uuid import UUID, uuid4
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from saltag.errors import CollectionNotFound
+from saltag.schemas.base import ObjectsFrom
 from saltag.storage.sql import insert_if_absent
 from saltag.storage.tables import changes, collections, examples
 
@@ -21,6 +22,8 @@ class Collection:
     next_pipeline: str | None
     strictness: float
     review_limit: int
+    objects_from: ObjectsFrom | None
+    boxed: bool
     revision: int
     pruned_through: int
     created_at: datetime
@@ -33,7 +36,8 @@ DECLARED_LABELS = None
 """Stands in the change log, in place of an example's id."""
 
 # Statements that run for every picture are built once.
-_NAMED = select(collections).where(collections.c.name.is_not(None))
+_COLUMNS = [collections.c[field.name] for field in fields(Collection)]
+_NAMED = select(*_COLUMNS).where(collections.c.name.is_not(None))
 _BY_NAME = _NAMED.where(collections.c.name == bindparam("key"))
 _BY_ID = _NAMED.where(collections.c.id == bindparam("key"))
 _UPDATE = update(collections).where(collections.c.id == bindparam("target"))

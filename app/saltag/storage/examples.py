@@ -14,6 +14,7 @@ from sqlalchemy import (
     Select,
     bindparam,
     delete,
+    exists,
     func,
     insert,
     select,
@@ -22,8 +23,10 @@ from sqlalchemy import (
 
 from saltag.errors import ExampleNotFound
 from saltag.schemas.base import ExampleState
+from saltag.storage import drawings, tables
 from saltag.storage import labels as label_queries
 from saltag.storage.collections import Collection, owns
+from saltag.storage.drawings import Drawing
 from saltag.storage.sql import CHUNK_SIZE, chunks
 from saltag.storage.tables import example_labels, examples, originals, refs
 
@@ -47,6 +50,7 @@ class Example:
     created_at: datetime
     keep: bool
     labels: list[str]
+    drawing: Drawing | None
     ref_rows: list[RefRow]
 
     @property
@@ -63,6 +67,7 @@ _BYTES_DELETED_AT_ONCE = 8 * 1024**2
 _COLUMNS = [column for column in examples.c if column.name != "collection_id"]
 _IN_COLLECTION = examples.c.collection_id == bindparam("collection_id")
 _HAS_ID = examples.c.id.in_(bindparam("ids", expanding=True))
+_IS_DRAWN = exists().where(tables.drawings.c.example_pk == examples.c.pk)
 _BY_IDS = select(*_COLUMNS).where(_IN_COLLECTION, _HAS_ID)
 _REFS_BY_PK = select(refs.c.example_pk, refs.c.ref, refs.c.batch, refs.c.is_path).where(
     refs.c.example_pk.in_(bindparam("pks", expanding=True))
@@ -105,10 +110,14 @@ def page(
     label_pk: int | None = None,
     ref: str | None = None,
     batch: str | None = None,
+    drawn: bool | None = None,
 ) -> list[Example]:
     """Oldest first, starting past the example whose `pk` is `after`."""
     query, order = select(*_COLUMNS), examples.c.pk
-    if label_pk is not None:
+    if label_pk is not None and collection.boxed:
+        query = query.where(examples.c.pk.in_(label_queries.holders(label_pk)))
+    elif label_pk is not None:
+        # This reads only one page of the label's index.
         query = query.join(example_labels).where(example_labels.c.label_pk == label_pk)
         order = example_labels.c.example_pk
     if ref is not None:
@@ -120,6 +129,8 @@ def page(
         query = query.where(examples.c.state == state)
     if batch is not None:
         query = query.where(examples.c.batch == batch)
+    if drawn is not None:
+        query = query.where(_IS_DRAWN if drawn else ~_IS_DRAWN)
     query = query.where(order > after).order_by(order).limit(limit)
     return _complete(connection, connection.execute(query).all())
 
@@ -135,11 +146,18 @@ def _complete(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> 
         return []
     pks = [row.pk for row in rows]
     labels_of = label_queries.names_by_example(connection, pks)
+    drawn = drawings.by_example(connection, pks)
     refs_of = defaultdict(list)
     for pk, *ref in connection.execute(_REFS_BY_PK, {"pks": pks}):
         refs_of[pk].append(RefRow(*ref))
     return [
-        Example(**row._mapping, labels=labels_of[row.pk], ref_rows=refs_of[row.pk]) for row in rows
+        Example(
+            **row._mapping,
+            labels=labels_of[row.pk],
+            drawing=drawn.get(row.pk),
+            ref_rows=refs_of[row.pk],
+        )
+        for row in rows
     ]
 
 
@@ -223,6 +241,21 @@ def add(
 def change(connection: Connection, pks: Sequence[int], **values: object) -> None:
     for chunk in chunks(pks):
         connection.execute(update(examples).where(examples.c.pk.in_(chunk)).values(values))
+
+
+def send_unlabelled_to_review(
+    connection: Connection, collection: Collection, ids: Sequence[str]
+) -> None:
+    """After a label is removed: those that have neither a label nor a drawing left."""
+    drawings_, boxes = tables.drawings, tables.boxes
+    is_empty = ~drawings_.c.complete & ~exists().where(boxes.c.example_pk == drawings_.c.example_pk)
+    has_label = exists().where(example_labels.c.example_pk == examples.c.pk)
+    for chunk in chunks(ids):
+        among = (examples.c.collection_id == collection.id) & examples.c.id.in_(chunk)
+        pks = select(examples.c.pk).where(among)
+        connection.execute(delete(drawings_).where(drawings_.c.example_pk.in_(pks), is_empty))
+        bare = update(examples).where(among, examples.c.state == "labelled", ~has_label, ~_IS_DRAWN)
+        connection.execute(bare.values(state="review", keep=False))
 
 
 def kept_among(connection: Connection, collection: Collection, ids: Sequence[str]) -> set[str]:

@@ -1,16 +1,27 @@
-"""Queries on labels. A label exists while it is declared or has an example."""
+"""Queries on labels. A label exists while it is declared or has an example or a box."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    CompoundSelect,
+    Connection,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    union,
+    update,
+)
 
 from saltag.errors import LabelNotFound
 from saltag.labels import fold_label
 from saltag.storage.collections import Collection
-from saltag.storage.tables import example_labels, examples, labels
+from saltag.storage.tables import boxes, collections, example_labels, examples, labels
 
 
 @dataclass(frozen=True)
@@ -19,13 +30,14 @@ class Label:
     name: str
     declared: bool
     description: str | None
+    number: int
 
     @property
     def words(self) -> str:
         return self.description or self.name
 
 
-_COLUMNS = (labels.c.pk, labels.c.name, labels.c.declared, labels.c.description)
+_COLUMNS = (labels.c.pk, labels.c.name, labels.c.declared, labels.c.description, labels.c.number)
 _BY_NAME = select(*_COLUMNS).where(
     labels.c.collection_id == bindparam("collection_id"), labels.c.folded == bindparam("folded")
 )
@@ -56,12 +68,39 @@ def get(connection: Connection, collection: Collection, name: str) -> Label:
 def find_or_create(connection: Connection, collection: Collection, name: str) -> Label:
     if label := find(connection, collection, name):
         return label
-    row = connection.execute(
-        insert(labels)
-        .values(collection_id=collection.id, name=name, folded=fold_label(name))
-        .returning(*_COLUMNS)
-    ).one()
-    return Label(*row)
+    number = _last_number(connection, collection) + 1
+    _set_last_number(connection, collection, number)
+    values = {
+        "collection_id": collection.id,
+        "name": name,
+        "folded": fold_label(name),
+        "number": number,
+    }
+    connection.execute(insert(labels), values)
+    return get(connection, collection, name)
+
+
+def renumber(connection: Connection, collection: Collection, numbers: Mapping[str, int]) -> None:
+    """Give labels these numbers, by name. Another label that has one of them gets a new one."""
+    wanted = {fold_label(name): number for name, number in numbers.items()}
+    taken, last = {*wanted.values()}, max([_last_number(connection, collection), *wanted.values()])
+    for label, _ in with_counts(connection, collection):
+        if fold_label(label.name) in wanted:
+            _update(connection, label, number=wanted[fold_label(label.name)])
+        elif label.number in taken:
+            last += 1
+            _update(connection, label, number=last)
+    _set_last_number(connection, collection, last)
+
+
+def _last_number(connection: Connection, collection: Collection) -> int:
+    query = select(collections.c.last_label_number).where(collections.c.id == collection.id)
+    return int(connection.execute(query).scalar_one())
+
+
+def _set_last_number(connection: Connection, collection: Collection, number: int) -> None:
+    ours = collections.c.id == collection.id
+    connection.execute(update(collections).where(ours).values(last_label_number=number))
 
 
 def with_counts(
@@ -74,6 +113,36 @@ def with_counts(
     counted = [(Label(*row[:-1]), row[-1]) for row in connection.execute(query)]
     # Sorted here, because the two databases order text differently.
     return sorted(counted, key=lambda pair: fold_label(pair[0].name))
+
+
+def box_counts(connection: Connection, collection: Collection) -> dict[int, tuple[int, int]]:
+    """By label's `pk`: its boxes, and the pictures that have it on a box alone."""
+    on_picture = (example_labels.c.example_pk == boxes.c.example_pk) & (
+        example_labels.c.label_pk == boxes.c.label_pk
+    )
+    pictures = func.count(boxes.c.example_pk.distinct()) - func.count(
+        example_labels.c.example_pk.distinct()
+    )
+    query = (
+        select(boxes.c.label_pk, func.count(), pictures)
+        .select_from(boxes.join(labels).outerjoin(example_labels, on_picture))
+        .where(labels.c.collection_id == collection.id)
+        .group_by(boxes.c.label_pk)
+    )
+    return {pk: (drawn, alone) for pk, drawn, alone in connection.execute(query)}
+
+
+def any_on_whole_pictures(connection: Connection, collection: Collection) -> bool:
+    is_used = exists().where(example_labels.c.label_pk == labels.c.pk)
+    query = select(labels.c.pk).where(labels.c.collection_id == collection.id, is_used)
+    return connection.scalar(query.limit(1)) is not None
+
+
+def holders(label_pk: int) -> CompoundSelect[int]:
+    """The `pk` of each example that has the label, on the whole picture or on a box."""
+    return union(
+        *(select(t.c.example_pk).where(t.c.label_pk == label_pk) for t in (example_labels, boxes))
+    )
 
 
 def names(connection: Connection, collection: Collection) -> list[str]:
@@ -114,6 +183,7 @@ def prune(connection: Connection, collection_id: UUID, names: Sequence[str] = ()
         labels.c.collection_id == collection_id,
         ~labels.c.declared,
         ~exists().where(example_labels.c.label_pk == labels.c.pk),
+        ~exists().where(boxes.c.label_pk == labels.c.pk),
     )
     if names:
         unused = unused.where(labels.c.folded.in_([fold_label(name) for name in names]))
@@ -121,19 +191,9 @@ def prune(connection: Connection, collection_id: UUID, names: Sequence[str] = ()
 
 
 def example_ids(connection: Connection, label: Label) -> list[str]:
-    query = select(examples.c.id).join(example_labels).where(example_labels.c.label_pk == label.pk)
-    return list(connection.scalars(query))
-
-
-def examples_with_only(connection: Connection, label: Label) -> list[int]:
-    others = example_labels.alias()
-    query = select(example_labels.c.example_pk).where(
-        example_labels.c.label_pk == label.pk,
-        ~exists().where(
-            others.c.example_pk == example_labels.c.example_pk, others.c.label_pk != label.pk
-        ),
+    return list(
+        connection.scalars(select(examples.c.id).where(examples.c.pk.in_(holders(label.pk))))
     )
-    return list(connection.scalars(query))
 
 
 def declare(connection: Connection, label: Label, description: str | None) -> None:
@@ -156,6 +216,7 @@ def merge(connection: Connection, label: Label, into: Label) -> None:
         )
         .values(label_pk=into.pk)
     )
+    connection.execute(update(boxes).where(boxes.c.label_pk == label.pk).values(label_pk=into.pk))
     remove(connection, label)
 
 

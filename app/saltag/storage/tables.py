@@ -71,6 +71,11 @@ collections = Table(
     Column("next_pipeline", Text),
     Column("strictness", Double, nullable=False),
     Column("review_limit", Integer, nullable=False, default=0),
+    # Null until a user chooses, or the first box does.
+    Column("objects_from", Text),
+    # It has had a box. Until then it pays nothing for the detector.
+    Column("boxed", Boolean, nullable=False, server_default=false()),
+    Column("last_label_number", Integer, nullable=False, server_default="0"),
     Column("revision", BigInteger, nullable=False),
     # The change log no longer has the revisions up to this one.
     Column("pruned_through", BigInteger, nullable=False, server_default="0"),
@@ -132,6 +137,8 @@ labels = Table(
     Column("collection_id", Uuid, _part_of("collections.id"), nullable=False),
     Column("name", Text, nullable=False),
     Column("folded", Text, nullable=False),
+    # Its category id in exports. No other label of the collection ever gets it.
+    Column("number", Integer, nullable=False, server_default="0"),
     Column("declared", Boolean, nullable=False, default=False),
     Column("description", Text),
     Column("word_recipe", Text),
@@ -145,6 +152,25 @@ example_labels = Table(
     Column("example_pk", RowNumber, _part_of("examples.pk"), primary_key=True),
     Column("label_pk", RowNumber, _part_of("labels.pk"), primary_key=True),
     Column("position", Integer, nullable=False),
+    Index(None, "label_pk", "example_pk"),
+)
+
+# A picture with a drawing and no boxes holds no object; one with no drawing is not drawn yet.
+drawings = Table(
+    "drawings",
+    metadata,
+    Column("example_pk", RowNumber, _part_of("examples.pk"), primary_key=True),
+    Column("complete", Boolean, nullable=False),
+    Column("source", Text, nullable=False),
+)
+
+boxes = Table(
+    "boxes",
+    metadata,
+    Column("example_pk", RowNumber, _part_of("drawings.example_pk"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("label_pk", RowNumber, _part_of("labels.pk"), nullable=False),
+    *(Column(name, Double, nullable=False) for name in ("x", "y", "width", "height")),
     Index(None, "label_pk", "example_pk"),
 )
 

@@ -99,7 +99,7 @@ def get_example(name: Name, example_id: ExampleIdInPath, saltag: Saltag) -> Exam
 def relabel_example(
     name: Name, example_id: ExampleIdInPath, edit: ExampleEdit, saltag: Saltag
 ) -> ExampleInfo:
-    """Replace all its labels, or `keep` them, which takes it off the audit."""
+    """Replace its labels or its boxes, or `keep` its labels, which takes it off the audit."""
     return saltag.examples.edit(name, example_id, edit)
 
 

@@ -12,11 +12,12 @@ from saltag.pipelines.registry import PIPELINES
 from saltag.schemas import CollectionInfo, CollectionList, CollectionSettings
 from saltag.service.collections.purge import purge
 from saltag.service.collections.recompute import Recomputer
+from saltag.service.examples.labels import label_infos
 from saltag.service.indexes.cache import Indexes
 from saltag.service.recipes import pipeline_named
 from saltag.service.workers.extractor import Extractor
 from saltag.service.writes.transactions import Transactions
-from saltag.storage import collections, examples, keys, labels
+from saltag.storage import collections, drawings, examples, keys
 from saltag.storage.collections import Collection, CollectionKey
 from saltag.storage.database import Database
 
@@ -106,12 +107,13 @@ class Collections:
         recomputing = self._recomputer.progress(connection, collection, total)
         pipeline = PIPELINES.get(collection.pipeline)
         return CollectionInfo(
-            **vars(collection),
+            **vars(replace(collection, objects_from=collection.objects_from or "saliency")),
             examples=total,
             negatives=counts["negative"],
             waiting=counts["review"],
-            labels={label.name: n for label, n in labels.with_counts(connection, collection)},
             index=index_name(pipeline.method, total - counts["review"]) if pipeline else None,
+            labels={label.name: label.examples for label in label_infos(connection, collection)},
+            drawn=drawings.count(connection, collection),
             settled=recomputing is None and self._indexes.is_settled(collection),
             recomputing=recomputing,
         )

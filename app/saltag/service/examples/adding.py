@@ -13,6 +13,7 @@ from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.jobs import Description
 from saltag.service.workers.pool import Ticket
 from saltag.service.writes.assignment import LabelAssignment, NewExample
+from saltag.service.writes.drawing import checked_drawing, parse_objects
 from saltag.service.writes.transactions import Transactions
 from saltag.storage import examples
 from saltag.storage.collections import CollectionKey
@@ -45,15 +46,11 @@ class Adding:
         self, name: str, data: bytes, options: AddOptions, ticket: Ticket
     ) -> AddedExample:
         said = Relabelling(labels=options.label, negative=options.negative, review=options.review)
-        assignment = LabelAssignment.checked(said, self._max_label_length)
-        new = await asyncio.to_thread(
-            NewExample.of,
-            data,
-            assignment,
-            refs=options.ref,
-            batch=options.batch,
-            replace=options.replace,
-        )
+        objects = parse_objects(options.objects) if options.objects else None
+        drawing = checked_drawing(objects, options.complete, self._max_label_length)
+        assignment = LabelAssignment.checked(said, self._max_label_length, required=not drawing)
+        fields = {"refs": options.ref, "batch": options.batch, "replace": options.replace}
+        new = await asyncio.to_thread(NewExample.of, data, assignment, drawing=drawing, **fields)
         return await self.add(name, new, ticket)
 
     async def add(self, key: CollectionKey, new: NewExample, ticket: Ticket) -> AddedExample:

@@ -13,6 +13,7 @@ from saltag.schemas import (
     ImageSize,
 )
 from saltag.service.writes.assignment import LabelAssignment
+from saltag.service.writes.drawing import checked_drawing
 from saltag.service.writes.transactions import Transactions
 from saltag.storage import examples, labels
 
@@ -39,6 +40,7 @@ class Examples:
                 label_pk=label.pk if label else None,
                 ref=wanted.ref,
                 batch=wanted.batch,
+                drawn=wanted.drawn,
             )
         shown = found[: wanted.limit]
         return ExamplePage(
@@ -67,10 +69,16 @@ class Examples:
             return examples.thumbnail(connection, example.pk) or b""
 
     def edit(self, name: str, example_id: str, edit: ExampleEdit) -> ExampleInfo:
+        draws = "objects" in edit.model_fields_set
         with self._transactions.write(name) as work:
-            if edit.labels or edit.negative or edit.review or edit.keep is None:
+            if edit.labels or edit.negative or edit.review or not (draws or edit.keep is not None):
                 work.relabel(
                     work.get(example_id), LabelAssignment.checked(edit, self._max_label_length)
+                )
+            if draws:
+                work.draw(
+                    work.get(example_id),
+                    checked_drawing(edit.objects, edit.complete, self._max_label_length),
                 )
             if edit.keep is not None:
                 work.keep(work.get(example_id), edit.keep)
@@ -116,4 +124,12 @@ def _require_one_picture_for_a_path(ref: str, holders: Sequence[examples.Example
 
 def example_info(example: examples.Example) -> ExampleInfo:
     size = ImageSize(width=example.width, height=example.height)
-    return ExampleInfo(**vars(example), refs=example.refs, image=size)
+    drawing = example.drawing
+    return ExampleInfo(
+        **vars(example),
+        refs=example.refs,
+        image=size,
+        objects=list(drawing.objects) if drawing else None,
+        complete=drawing.complete if drawing else None,
+        objects_source=drawing.source if drawing else None,
+    )

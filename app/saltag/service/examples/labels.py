@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
+from sqlalchemy import Connection
+
 from saltag.labels import clean_label
 from saltag.schemas import LabelInfo, LabelList
 from saltag.service.recipes import pipeline_of
@@ -10,7 +12,7 @@ from saltag.service.workers.extractor import Extractor
 from saltag.service.writes.transactions import Transactions
 from saltag.service.writes.unit_of_work import UnitOfWork
 from saltag.storage import labels
-from saltag.storage.collections import CollectionKey
+from saltag.storage.collections import Collection, CollectionKey
 
 
 class Labels:
@@ -30,8 +32,7 @@ class Labels:
 
     def list(self, name: str) -> LabelList:
         with self._transactions.read(name) as (connection, collection):
-            counted = labels.with_counts(connection, collection)
-        return LabelList(items=[_info(*pair) for pair in counted])
+            return LabelList(items=label_infos(connection, collection))
 
     async def declare(self, key: CollectionKey, label: str, description: str | None) -> LabelInfo:
         label = self._clean(label)
@@ -68,10 +69,15 @@ class Labels:
 
 def _read_info(work: UnitOfWork, name: str) -> LabelInfo:
     label = labels.get(work.connection, work.collection, name)
-    return _info(*labels.with_counts(work.connection, work.collection, only=label)[0])
+    return label_infos(work.connection, work.collection, only=label)[0]
 
 
-def _info(label: labels.Label, count: int) -> LabelInfo:
-    return LabelInfo(
-        name=label.name, examples=count, declared=label.declared, description=label.description
-    )
+def label_infos(
+    connection: Connection, collection: Collection, only: labels.Label | None = None
+) -> list[LabelInfo]:
+    drawn = labels.box_counts(connection, collection) if collection.boxed else {}
+    infos = []
+    for label, whole in labels.with_counts(connection, collection, only):
+        boxes, on_boxes_alone = drawn.get(label.pk, (0, 0))
+        infos.append(LabelInfo(**vars(label), examples=whole + on_boxes_alone, boxes=boxes))
+    return infos

@@ -6,9 +6,11 @@ from typing import Any, Self
 
 from saltag.errors import InvalidLabel
 from saltag.labels import clean_labels
+from saltag.repeats import Taught, label_state
 from saltag.schemas import Relabelling
 from saltag.schemas.base import ExampleState
 from saltag.schemas.examples import example_id
+from saltag.storage.drawings import Drawing
 
 MAX_LABELS_PER_EXAMPLE = 200
 
@@ -23,15 +25,23 @@ class LabelAssignment:
             raise InvalidLabel(f"A picture can have at most {MAX_LABELS_PER_EXAMPLE} labels.")
 
     @classmethod
-    def checked(cls, said: Relabelling, max_label_length: int) -> Self:
-        if bool(said.labels) + said.negative + said.review != 1:
+    def of(cls, taught: Taught) -> Self:
+        return cls(label_state(taught), taught.labels)
+
+    @classmethod
+    def checked(cls, said: Relabelling, max_label_length: int, *, required: bool = True) -> Self:
+        if bool(said.labels) + said.negative + said.review not in (1, int(required)):
             raise InvalidLabel(
-                "Give one or more labels, or else negative=true for 'none of these', "
-                "or review=true to label it later; only one of the three."
+                "Give one or more labels, or else negative=true for 'none of these', or "
+                "review=true to label it later; only one of the three. Or give its `objects`."
             )
         if said.labels:
             return cls("labelled", clean_labels(said.labels, max_label_length))
         return cls("negative" if said.negative else "review", [])
+
+    def state_with(self, drawing: Drawing | None) -> ExampleState:
+        """A drawn picture does not wait for review."""
+        return "labelled" if drawing and self.state == "review" else self.state
 
 
 UNLABELLED = LabelAssignment("review", [])
@@ -50,6 +60,7 @@ class NewExample:
     batch: str | None = None
     replace: bool = False
     keep: bool = False
+    drawing: Drawing | None = None
 
     @classmethod
     def of(cls, data: bytes, assignment: LabelAssignment, **fields: Any) -> Self:

@@ -7,10 +7,18 @@ set the same aspect or, if there is none, puts them back.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from pydantic import TypeAdapter
+
+from saltag.repeats import label_state
+from saltag.storage.drawings import Drawing
 from saltag.storage.examples import Example
 from saltag.storage.history import Values, Write
 
-_BEFORE_FIRST_ADD: Values = {"labels": {"state": "review", "labels": [], "keep": False}}
+_BEFORE_FIRST_ADD: Values = {
+    "labels": {"state": "review", "labels": [], "keep": False},
+    "objects": {"drawing": None},
+}
+_DRAWING = TypeAdapter[Drawing | None](Drawing | None)
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,14 @@ class Reversal:
 
 
 def values_of(example: Example) -> Values:
-    return {"labels": {"state": example.state, "labels": example.labels, "keep": example.keep}}
+    return {
+        "labels": {"state": label_state(example), "labels": example.labels, "keep": example.keep},
+        "objects": {"drawing": _DRAWING.dump_python(example.drawing, mode="json")},
+    }
+
+
+def drawing_in(values: Values) -> Drawing | None:
+    return _DRAWING.validate_python(values["objects"]["drawing"])
 
 
 def appended(example: Example, writes: Sequence[Write], new: Write) -> list[Write]:
@@ -57,4 +72,9 @@ def with_label_renamed(values: Values, old: str, new: str | None) -> Values:
         names = [name for name in renamed if name]
         state = "labelled" if names else "review"
         values = values | {"labels": labelled | {"state": state, "labels": names}}
+    if drawing := (values.get("objects") or {}).get("drawing"):
+        objects = [o | {"label": new} if o["label"] == old else o for o in drawing["objects"]]
+        objects = [drawn for drawn in objects if drawn["label"]]
+        drawing = drawing | {"objects": objects} if objects or drawing["complete"] else None
+        values = values | {"objects": {"drawing": drawing}}
     return values

@@ -1,20 +1,28 @@
 """Every way to change a collection. Each one records what the indexes must read again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from sqlalchemy import Connection
 
-from saltag.errors import InvalidParameter
+from saltag.errors import InvalidParameter, LabelConflict
 from saltag.pipelines.base import Pipeline
-from saltag.repeats import agree, outcome_of_repeat
+from saltag.repeats import agree, label_state, outcome_of_repeat, same_objects
 from saltag.schemas.examples import AddOutcome
 from saltag.service.workers.jobs import Description
 from saltag.service.writes.assignment import LabelAssignment, NewExample
-from saltag.service.writes.history import Reversal, appended, values_of, with_label_renamed
-from saltag.storage import collections, examples, history, labels, vectors
+from saltag.service.writes.drawing import clipped
+from saltag.service.writes.history import (
+    Reversal,
+    appended,
+    drawing_in,
+    values_of,
+    with_label_renamed,
+)
+from saltag.storage import collections, drawings, examples, history, labels, vectors
 from saltag.storage.collections import Collection
+from saltag.storage.drawings import Drawing
 from saltag.storage.examples import Example, RefRow
 from saltag.storage.history import Values, Write
 
@@ -48,7 +56,7 @@ class UnitOfWork:
             self.connection,
             self.collection,
             new.id,
-            state=new.assignment.state,
+            state=new.assignment.state_with(new.drawing),
             batch=new.batch,
             keep=new.keep,
             size=(picture.size.width, picture.size.height),
@@ -59,7 +67,10 @@ class UnitOfWork:
         vectors.store(self.connection, pk, pipeline.recipe, pipeline.packing.pack(picture.vector))
         examples.add_refs(self.connection, pk, _ref_rows(new.refs, new.batch, new.paths))
         self._record([new.id])
-        return labels.attach(self.connection, self.collection, pk, new.assignment.labels)
+        names = labels.attach(self.connection, self.collection, pk, new.assignment.labels)
+        if new.drawing:
+            self._store_drawing(pk, clipped(new.drawing, picture.size.width, picture.size.height))
+        return names
 
     def add_again(self, example: Example, new: NewExample) -> tuple[AddOutcome, list[str]]:
         """Even an exact repeat is remembered, so that undoing the first add leaves this one."""
@@ -70,6 +81,10 @@ class UnitOfWork:
             names = self.relabel(example, new.assignment, new.batch)
         elif new.assignment.state != "review":
             self._remember(example, new.batch, {"labels": None})
+        if new.drawing and self.draw(
+            self.get(example.id), new.drawing, new.batch, replace=new.replace
+        ):
+            outcome = "relabelled"
         if new.keep and (outcome == "relabelled" or not example.keep):
             self.keep(self.get(example.id), True, new.batch)
         return outcome, names
@@ -83,10 +98,33 @@ class UnitOfWork:
         )
         return self._set_labels(example, assignment, keep=example.keep and is_same)
 
+    def draw(
+        self,
+        example: Example,
+        drawing: Drawing | None,
+        batch: str | None = None,
+        *,
+        replace: bool = True,
+    ) -> bool:
+        """Replace all its boxes; None leaves it undrawn. Returns whether that changed anything."""
+        drawing = clipped(drawing, example.width, example.height)
+        is_same = _same_drawing(drawing, example.drawing)
+        if example.drawing and not (is_same or replace):
+            raise LabelConflict(
+                "This picture is stored with other boxes. Use the replace option to change that.",
+                {"labels": example.labels},
+            )
+        self._remember(
+            example, batch, {"objects": None if is_same else values_of(example)["objects"]}
+        )
+        if not is_same:
+            self._set_drawing(example, drawing)
+        return not is_same
+
     def keep(self, example: Example, keep: bool, batch: str | None = None) -> None:
         """Mark its labels as checked, until they change."""
-        if keep and example.state == "review":
-            raise InvalidParameter("A picture that waits for review has no labels to keep.")
+        if keep and label_state(example) == "review":
+            raise InvalidParameter("This picture has no labels to keep.")
         self._remember(example, batch, {"labels": values_of(example)["labels"]})
         examples.change(self.connection, [example.pk], keep=keep)
         self._record([example.id])
@@ -141,12 +179,15 @@ class UnitOfWork:
         return name
 
     def remove_label(self, label: labels.Label) -> None:
-        """An example that is left with no label waits for review."""
-        self._record_label(label)
-        unlabelled = labels.examples_with_only(self.connection, label)
-        examples.change(self.connection, unlabelled, state="review", keep=False)
+        """Its boxes go too. An example that is left with nothing waits for review."""
+        holders = self._record_label(label)
         labels.remove(self.connection, label)
+        examples.send_unlabelled_to_review(self.connection, self.collection, holders)
         self._rename_in_history(label.name, None)
+
+    def number_labels(self, numbers: Mapping[str, int]) -> None:
+        labels.renumber(self.connection, self.collection, numbers)
+        self._record()
 
     def configure(self, changed: Collection) -> None:
         """Replace the collection's settings. A new recipe drops the vectors of all others."""
@@ -165,13 +206,32 @@ class UnitOfWork:
     def _set_labels(
         self, example: Example, assignment: LabelAssignment, *, keep: bool
     ) -> list[str]:
-        examples.change(self.connection, [example.pk], state=assignment.state, keep=keep)
+        examples.change(
+            self.connection, [example.pk], state=assignment.state_with(example.drawing), keep=keep
+        )
         labels.detach_all(self.connection, example.pk)
         stored = labels.attach(self.connection, self.collection, example.pk, assignment.labels)
         if example.labels:
             labels.prune(self.connection, self.collection.id, example.labels)
         self._record([example.id])
         return stored
+
+    def _set_drawing(self, example: Example, drawing: Drawing | None) -> None:
+        examples.change(
+            self.connection, [example.pk], state=LabelAssignment.of(example).state_with(drawing)
+        )
+        self._store_drawing(example.pk, drawing)
+        if example.drawing and (names := {drawn.label for drawn in example.drawing.objects}):
+            labels.prune(self.connection, self.collection.id, [*names])
+        self._record([example.id])
+
+    def _store_drawing(self, pk: int, drawing: Drawing | None) -> None:
+        drawings.replace(self.connection, self.collection, pk, drawing)
+        if drawing and drawing.objects and not self.collection.boxed:
+            # Answers that callers already get from labels change only when the user switches.
+            has_labels = labels.any_on_whole_pictures(self.connection, self.collection)
+            source = self.collection.objects_from or ("saliency" if has_labels else "boxes")
+            self.collection = replace(self.collection, boxed=True, objects_from=source)
 
     def _reverse(self, example: Example, reversal: Reversal, batch: str) -> None:
         first, *later = reversal.writes
@@ -181,6 +241,8 @@ class UnitOfWork:
             self._set_labels(
                 example, LabelAssignment(old["state"], old["labels"]), keep=old["keep"]
             )
+        if "objects" in reversal.restore:
+            self._set_drawing(self.get(example.id), drawing_in(reversal.restore))
         rows = [row for row in example.ref_rows if row.batch != batch]
         if not rows and example.batch == batch:
             # A picture that outlives its import keeps its name, unless it has another.
@@ -199,9 +261,10 @@ class UnitOfWork:
             self.connection, self.collection, partial(with_label_renamed, old=old, new=new)
         )
 
-    def _record_label(self, label: labels.Label) -> None:
+    def _record_label(self, label: labels.Label) -> list[str]:
         holders = labels.example_ids(self.connection, label)
         self._record([*holders, collections.DECLARED_LABELS], erased=True)
+        return holders
 
     def _record(self, touched: Iterable[str | None] = (), *, erased: bool = False) -> None:
         self._touched.update(touched)
@@ -211,3 +274,9 @@ class UnitOfWork:
 
 def _ref_rows(refs: Iterable[str], batch: str | None, paths: Sequence[str]) -> set[RefRow]:
     return {RefRow(ref, batch, ref in paths) for ref in refs}
+
+
+def _same_drawing(one: Drawing | None, other: Drawing | None) -> bool:
+    if one and other:
+        return one.complete == other.complete and same_objects(one.objects, other.objects)
+    return one is other

@@ -1,0 +1,77 @@
+"""Queries on the boxes drawn on examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
+
+from saltag.schemas.objects import DrawnBox, DrawnObject
+from saltag.storage import labels
+from saltag.storage.collections import Collection, owns
+from saltag.storage.sql import CHUNK_SIZE
+from saltag.storage.tables import boxes, drawings, examples
+from saltag.storage.tables import labels as label_table
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """All the boxes of one picture. With none, it says that the picture holds no object."""
+
+    objects: tuple[DrawnObject, ...]
+    complete: bool = True
+    """False if the picture may hold more objects than these."""
+    source: str = "api"
+
+
+_BY_EXAMPLE = (
+    select(drawings, label_table.c.name, boxes.c.x, boxes.c.y, boxes.c.width, boxes.c.height)
+    .select_from(drawings.outerjoin(boxes).outerjoin(label_table))
+    .where(drawings.c.example_pk.in_(bindparam("pks", expanding=True)))
+    .order_by(boxes.c.position)
+)
+
+
+def by_example(connection: Connection, pks: Sequence[int]) -> dict[int, Drawing]:
+    found: dict[tuple[int, bool, str], list[DrawnObject]] = {}
+    for pk, complete, source, label, x, y, width, height in connection.execute(
+        _BY_EXAMPLE, {"pks": pks}
+    ):
+        objects = found.setdefault((pk, complete, source), [])
+        if label:
+            objects.append(
+                DrawnObject(label=label, box=DrawnBox(x=x, y=y, width=width, height=height))
+            )
+    return {
+        pk: Drawing(tuple(objects), complete, source)
+        for (pk, complete, source), objects in found.items()
+    }
+
+
+def replace(
+    connection: Connection, collection: Collection, pk: int, drawing: Drawing | None
+) -> None:
+    connection.execute(delete(drawings).where(drawings.c.example_pk == pk))
+    if drawing is None:
+        return
+    row = {"example_pk": pk, "complete": drawing.complete, "source": drawing.source}
+    connection.execute(insert(drawings), row)
+    names = dict.fromkeys(drawn.label for drawn in drawing.objects)
+    label_pks = {name: labels.find_or_create(connection, collection, name).pk for name in names}
+    rows = [
+        {"example_pk": pk, "position": n, "label_pk": label_pks[drawn.label], **vars(drawn.box)}
+        for n, drawn in enumerate(drawing.objects)
+    ]
+    if rows:
+        connection.execute(insert(boxes), rows)
+
+
+def count(connection: Connection, collection: Collection) -> int:
+    query = select(func.count()).where(owns(collection, drawings.c.example_pk))
+    return connection.execute(query.select_from(drawings)).scalar_one()
+
+
+def ids_page(connection: Connection, collection: Collection, after: str) -> list[str]:
+    """The ids of drawn examples, in order, starting past `after`."""
+    query = select(examples.c.id).join(drawings).order_by(examples.c.id).limit(CHUNK_SIZE)
+    query = query.where(examples.c.collection_id == collection.id, examples.c.id > after)
+    return list(connection.scalars(query))
