@@ -24,6 +24,7 @@ def upgrade() -> None:
     op.execute("UPDATE keys SET evidence = TRUE")
     pruned = sa.Column("pruned_through", sa.BigInteger(), nullable=False, server_default="0")
     op.add_column("collections", pruned)
+    op.add_column("changes", sa.Column("created_at", sa.DateTime(timezone=True)))
     _make_history()
     _give_refs_a_row_for_each_batch()
 

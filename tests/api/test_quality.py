@@ -109,13 +109,34 @@ def test_working_through_the_audit_strikes_items_off(server, collection):
     done = searches(server, "audit")
     corrected, confirmed, last = items
     collection.relabel(corrected.id, corrected.suggested)
-    collection.relabel(confirmed.id, confirmed.labels)
+    collection.keep(confirmed.id)
     assert collection.audit_page(cursor=page.next).items == [last]
     assert searches(server, "audit") == done
 
     collection.delete_example(last.id)
     assert list(collection.audit()) == []
     assert searches(server, "audit") == done + 1
+
+
+def test_only_keep_takes_a_wrong_label_off_the_audit_and_it_lasts(collection):
+    teach(collection, "cat", "coffee", each=4)
+    wrong = collection.add(photo("cat", 9), "coffee").id
+
+    def listed():
+        return [item.id for item in collection.audit()]
+
+    assert listed() == [wrong]
+    collection.relabel(wrong, "cat")
+    collection.relabel(wrong, "coffee")
+    assert listed() == [wrong]
+
+    collection.keep(wrong)
+    collection.rename_label("coffee", "espresso")
+    assert listed() == []
+    collection.keep(wrong, False)
+    assert listed() == [wrong]
+    collection.keep(wrong)
+    assert not collection.relabel(wrong, "tea").keep
 
 
 def test_review_puts_the_unknown_first_and_learns_from_each_label(collection):

@@ -6,7 +6,7 @@ import numpy as np
 
 from saltag.pipelines.registry import PIPELINES
 from saltag.schemas.examples import example_id
-from saltag.storage import collections, examples, labels, vectors
+from saltag.storage import changes, collections, examples, labels, vectors
 from saltag.storage.database import Sqlite
 from tests.support.photos import SUBJECTS, photo
 
@@ -36,6 +36,8 @@ def crowded_collection(server, size):
             )
             vectors.store(connection, pk, pipeline.recipe, pipeline.packing.pack(vector))
             labels.attach(connection, collection, pk, [subject])
-        collections.save(connection, replace(collection, revision=collection.revision + 1), ids)
+        collection = replace(collection, revision=collection.revision + 1)
+        collections.save(connection, collection)
+        changes.log(connection, collection, ids)
     database.close()
     return handle, ids

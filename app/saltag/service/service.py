@@ -15,21 +15,22 @@ from saltag.pipelines.base import Pipeline
 from saltag.service.access.admin_key import AdminKey, find_or_make_admin_key
 from saltag.service.access.keys import Keys
 from saltag.service.answers.answering import Answers
+from saltag.service.collections.cleanup import keep_clean
 from saltag.service.collections.lifecycle import Collections
-from saltag.service.collections.purge import finish_interrupted_deletions
 from saltag.service.collections.recompute import Recomputer
 from saltag.service.examples.adding import Adding
 from saltag.service.examples.batches import Batches
 from saltag.service.examples.editing import Examples
 from saltag.service.examples.labels import Labels
 from saltag.service.indexes.cache import Indexes
+from saltag.service.indexes.features import FeatureCache
 from saltag.service.indexes.words import WordVectors
 from saltag.service.metrics import Metrics
 from saltag.service.quality.audits import Audits
 from saltag.service.quality.evaluations import Evaluations
 from saltag.service.quality.reviews import Reviews
 from saltag.service.recipes import pipeline_named
-from saltag.service.tasks import background, logging_failure
+from saltag.service.tasks import background
 from saltag.service.transfer.exports import Exports
 from saltag.service.transfer.imports import Imports
 from saltag.service.workers import jobs
@@ -60,12 +61,15 @@ class Service:
         self.default_pipeline = pipeline = pipeline_named(settings.default_pipeline)
         self.pool = _make_pool(settings, pipeline, metrics)
         self.extractor = extractor = Extractor(self.pool, settings.model_dir)
+        features = FeatureCache(database, extractor.concurrency)
         words = WordVectors(database, extractor)
         self.indexes = indexes = Indexes(
             database, words, metrics, memory_budget=settings.index_memory_bytes
         )
         self.transactions = transactions = Transactions(database, on_commit=indexes.note_write)
-        self.recomputer = recomputer = Recomputer(database, transactions, indexes, extractor, words)
+        self.recomputer = recomputer = Recomputer(
+            database, transactions, indexes, extractor, features, words
+        )
 
         label_length = settings.max_label_length
         self.collections = Collections(
@@ -105,17 +109,16 @@ async def run_service(settings: Settings) -> AsyncIterator[Service]:
         await service.extractor.fetch(service.default_pipeline.models)
         async with (
             service.pool.running(),
-            background(service.indexes.keep_up(), service.recomputer.keep_up(), _tidy_up(database)),
+            background(
+                service.indexes.keep_up(),
+                service.recomputer.keep_up(),
+                keep_clean(database, settings.change_log_seconds),
+            ),
         ):
             # Made last: a new key is shown only once, so a start that fails must not use that up.
             service.admin_key = find_or_make_admin_key(settings)
             service.keys = Keys(database, service.admin_key.value)
             yield service
-
-
-async def _tidy_up(database: Database) -> None:
-    with logging_failure("finishing deletions"):
-        await asyncio.to_thread(finish_interrupted_deletions, database)
 
 
 def _make_pool(settings: Settings, pipeline: Pipeline, metrics: Metrics) -> WorkerPool:

@@ -1,16 +1,16 @@
-"""Queries on collections, and on the log of their changes."""
+"""Queries on collections."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
 from saltag.errors import CollectionNotFound
 from saltag.schemas.base import ObjectsFrom
 from saltag.storage.sql import insert_if_absent
-from saltag.storage.tables import changes, collections, examples
+from saltag.storage.tables import collections, examples
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,11 @@ class Collection:
     objects_from: ObjectsFrom | None
     boxed: bool
     revision: int
-    pruned_through: int
     created_at: datetime
 
 
 CollectionKey = str | UUID
 """A collection's name, or its id."""
-
-DECLARED_LABELS = None
-"""Stands in the change log, in place of an example's id."""
 
 # Statements that run for every picture are built once.
 _COLUMNS = [collections.c[field.name] for field in fields(Collection)]
@@ -41,7 +37,6 @@ _NAMED = select(*_COLUMNS).where(collections.c.name.is_not(None))
 _BY_NAME = _NAMED.where(collections.c.name == bindparam("key"))
 _BY_ID = _NAMED.where(collections.c.id == bindparam("key"))
 _UPDATE = update(collections).where(collections.c.id == bindparam("target"))
-_LOG = insert(changes)
 
 
 def find(connection: Connection, key: CollectionKey, *, lock: bool = False) -> Collection | None:
@@ -95,13 +90,9 @@ def lock_or_create(
     return collection, collection.id == new_id
 
 
-def save(connection: Connection, collection: Collection, touched: Iterable[str | None]) -> None:
-    """Store a locked collection's new revision, and log what indexes must read again."""
+def save(connection: Connection, collection: Collection) -> None:
     values = {key: value for key, value in vars(collection).items() if key not in ("id", "name")}
     connection.execute(_UPDATE, {"target": collection.id, **values})
-    entry = {"collection_id": collection.id, "revision": collection.revision}
-    if entries := [{**entry, "example_id": example_id} for example_id in touched]:
-        connection.execute(_LOG, entries)
 
 
 def retire(connection: Connection, collection: Collection) -> None:
@@ -111,6 +102,11 @@ def retire(connection: Connection, collection: Collection) -> None:
 
 def retired(connection: Connection) -> list[UUID]:
     return list(connection.scalars(select(collections.c.id).where(collections.c.name.is_(None))))
+
+
+def lock_retired(connection: Connection, collection_id: UUID) -> None:
+    query = select(collections.c.id).where(collections.c.id == collection_id)
+    connection.execute(query.with_for_update(key_share=True))
 
 
 def remove(connection: Connection, collection_id: UUID) -> None:
@@ -124,16 +120,3 @@ def owns(collection: Collection, example_pk: ColumnElement[int]) -> ColumnElemen
         select(owner.c.collection_id).where(owner.c.pk == example_pk).scalar_subquery()
         == collection.id
     )
-
-
-_CHANGED = select(changes.c.example_id).where(
-    changes.c.collection_id == bindparam("collection_id"), changes.c.revision > bindparam("since")
-)
-
-
-def changed_since(
-    connection: Connection, collection: Collection, revision: int
-) -> tuple[list[str], bool]:
-    """The examples touched after `revision`, and whether the declared labels were."""
-    touched = set(connection.scalars(_CHANGED, {"collection_id": collection.id, "since": revision}))
-    return sorted(touched - {DECLARED_LABELS}), DECLARED_LABELS in touched

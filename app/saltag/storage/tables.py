@@ -196,6 +196,8 @@ changes = Table(
     Column("revision", BigInteger, nullable=False),
     # Null when the declared labels changed.
     Column("example_id", Text),
+    # Null for entries from before this column.
+    Column("created_at", UtcTime, default=lambda: datetime.now(UTC)),
     Index(None, "collection_id", "revision"),
 )
 

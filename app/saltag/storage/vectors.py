@@ -1,10 +1,12 @@
 """Queries on vectors, which are keyed by example and recipe."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable, bindparam, delete, exists, func, select
 
+from saltag.schemas.base import ExampleState
 from saltag.storage import labels
 from saltag.storage.collections import Collection
 from saltag.storage.sql import CHUNK_SIZE, insert_if_absent
@@ -14,12 +16,13 @@ from saltag.storage.tables import examples, vectors
 class StoredVector(NamedTuple):
     example_pk: int
     example_id: str
+    state: ExampleState
     labels: list[str]
     data: bytes
 
 
 _OF_COLLECTION = (
-    select(examples.c.pk, examples.c.id, vectors.c.data)
+    select(examples.c.pk, examples.c.id, examples.c.state, vectors.c.data)
     .join(vectors)
     .where(
         examples.c.collection_id == bindparam("collection_id"),
@@ -61,16 +64,26 @@ def waiting_among(
     return _by_id(connection, collection, _WAITING.where(examples.c.id.in_(ids)))
 
 
+def among(
+    connection: Connection, collection: Collection, ids: Sequence[str], recipe: str
+) -> dict[str, bytes]:
+    return _by_id(
+        connection, replace(collection, recipe=recipe), _OF_COLLECTION.where(examples.c.id.in_(ids))
+    )
+
+
 def _by_id(connection: Connection, collection: Collection, query: Executable) -> dict[str, bytes]:
     parameters = {"collection_id": collection.id, "recipe": collection.recipe}
-    return {example_id: data for _, example_id, data in connection.execute(query, parameters)}
+    return {example_id: data for _, example_id, _, data in connection.execute(query, parameters)}
 
 
 def _with_labels(
-    connection: Connection, rows: Sequence[tuple[int, str, bytes]]
+    connection: Connection, rows: Sequence[tuple[int, str, ExampleState, bytes]]
 ) -> list[StoredVector]:
-    names = labels.names_by_example(connection, [pk for pk, _, _ in rows])
-    return [StoredVector(pk, example_id, names[pk], data) for pk, example_id, data in rows]
+    names = labels.names_by_example(connection, [pk for pk, *_ in rows])
+    return [
+        StoredVector(pk, example_id, state, names[pk], data) for pk, example_id, state, data in rows
+    ]
 
 
 def store(connection: Connection, example_pk: int, recipe: str, data: bytes) -> None:

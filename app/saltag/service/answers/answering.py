@@ -17,7 +17,7 @@ from saltag.schemas import (
 from saltag.service.answers.review_keeper import ReviewKeeper
 from saltag.service.answers.scores import DIGITS, scored_labels, tags_that_apply
 from saltag.service.indexes.cache import Indexes
-from saltag.service.indexes.live import LiveIndex
+from saltag.service.indexes.classifier import LiveClassifier
 from saltag.service.metrics import Metrics
 from saltag.service.workers import jobs
 from saltag.service.workers.extractor import Extractor
@@ -35,7 +35,7 @@ class _Question:
     """A described picture, and the index that is to answer it."""
 
     collection: Collection
-    index: LiveIndex
+    index: LiveClassifier
     data: bytes
     picture: jobs.Description
     outlines: list[jobs.Outline]

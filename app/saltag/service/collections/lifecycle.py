@@ -10,7 +10,7 @@ from saltag.learning.index import index_name
 from saltag.pipelines.base import Pipeline
 from saltag.pipelines.registry import PIPELINES
 from saltag.schemas import CollectionInfo, CollectionList, CollectionSettings
-from saltag.service.collections.purge import purge
+from saltag.service.collections.cleanup import purge
 from saltag.service.collections.recompute import Recomputer
 from saltag.service.examples.labels import label_infos
 from saltag.service.indexes.cache import Indexes

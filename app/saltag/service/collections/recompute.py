@@ -17,14 +17,15 @@ from saltag.pipelines.base import Pipeline
 from saltag.pipelines.registry import PIPELINES
 from saltag.schemas import Recomputation
 from saltag.service.indexes.cache import Indexes
+from saltag.service.indexes.features import FeatureCache
 from saltag.service.indexes.words import WordVectors
 from saltag.service.recipes import recompute_target
-from saltag.service.tasks import for_each, logging_failure
+from saltag.service.tasks import logging_failure
 from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
 from saltag.service.writes.transactions import Transactions
 from saltag.service.writes.unit_of_work import UnitOfWork
-from saltag.storage import collections, examples, vectors
+from saltag.storage import collections, vectors
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
 
@@ -42,12 +43,14 @@ class Recomputer:
         transactions: Transactions,
         indexes: Indexes,
         extractor: Extractor,
+        features: FeatureCache,
         words: WordVectors,
     ) -> None:
         self._database = database
         self._transactions = transactions
         self._indexes = indexes
         self._extractor = extractor
+        self._features = features
         self._words = words
         self._asked = asyncio.Event()
         self._reached: dict[tuple[UUID, str], int] = {}
@@ -118,45 +121,23 @@ class Recomputer:
         after = self._reached.get(place, 0)
         lacking = await asyncio.to_thread(self._lacking, collection, target, after)
         if lacking:
-            convert = partial(self._convert, collection, target)
-            await for_each(lacking, convert, at_once=self._extractor.concurrency)
+            ids = [example_id for _, example_id in lacking]
+            await self._features.get(collection, ids, target.recipe, partial(self._packed, target))
             self._reached[place] = lacking[-1][0]
         else:
             self._reached.pop(place, None)
             await self._words.of(collection, target)
             await asyncio.to_thread(self._finish, collection)
 
-    async def _convert(
-        self, collection: Collection, target: Pipeline, example: tuple[int, str]
-    ) -> None:
-        pk, example_id = example
-        data = await asyncio.to_thread(self._original, pk)
-        if data is None:
-            return
-        ticket = Ticket(owner=collection.id, patient=True)
-        try:
-            picture = await self._extractor.describe(target, data, ticket, stored=True)
-        except Problem as problem:
-            if not problem.blames_picture:
-                raise
-            detail = f"Example {example_id} fails; if it keeps failing, delete it. {problem}"
-            raise Problem(detail) from problem
-        packed = target.packing.pack(picture.vector)
-        await asyncio.to_thread(self._store, collection.id, example_id, target, packed)
+    async def _packed(self, target: Pipeline, data: bytes, ticket: Ticket) -> bytes:
+        picture = await self._extractor.describe(target, data, ticket, stored=True)
+        return target.packing.pack(picture.vector)
 
     def _lacking(
         self, collection: Collection, target: Pipeline, after: int
     ) -> list[tuple[int, str]]:
         with self._database.read() as connection:
             return vectors.lacking(connection, collection, target.recipe, limit=_TURN, after=after)
-
-    def _original(self, pk: int) -> bytes | None:
-        with self._database.read() as connection:
-            return examples.original(connection, pk)
-
-    def _store(self, collection_id: UUID, example_id: str, target: Pipeline, vector: bytes) -> None:
-        with self._transactions.write(collection_id) as work:
-            work.cache_features(example_id, target.recipe, vector)
 
     def _finish(self, collection: Collection) -> None:
         with self._transactions.write(collection.id) as work:

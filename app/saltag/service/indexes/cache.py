@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from saltag.errors import CollectionNotFound, Recomputing
-from saltag.service.indexes.live import LiveIndex, Superseded
+from saltag.service.indexes.classifier import LiveClassifier
+from saltag.service.indexes.live import Superseded
 from saltag.service.indexes.words import WordVectors
 from saltag.service.metrics import Metrics
 from saltag.service.recipes import pipeline_of
@@ -41,19 +42,19 @@ class Indexes:
         self._metrics = metrics
         self._memory_budget = memory_budget
         # Not by name, which can be reused; and by recipe, so that two recipes never meet.
-        self._loaded: dict[tuple[UUID, str], LiveIndex] = {}
+        self._loaded: dict[tuple[UUID, str], LiveClassifier] = {}
         self._pending: dict[UUID, _PendingRefit] = {}
         self._refitting: set[UUID] = set()
         metrics.index_examples.set_function(lambda: sum(len(i.classifier) for i in self._all()))
         metrics.index_bytes.set_function(self._bytes_held)
 
-    async def open(self, name: str) -> tuple[Collection, LiveIndex]:
+    async def open(self, name: str) -> tuple[Collection, LiveClassifier]:
         """The collection, and an index that holds every write acknowledged before this call."""
         while True:
             collection = await asyncio.to_thread(self._read_answerable, name)
             key = (collection.id, collection.recipe)
             if key not in self._loaded:
-                self._loaded[key] = LiveIndex(
+                self._loaded[key] = LiveClassifier(
                     pipeline_of(collection), self._database, self._words, self._metrics
                 )
             index = self._loaded[key]
@@ -87,7 +88,7 @@ class Indexes:
     async def keep_up(self) -> None:
         """Runs as long as the service does."""
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._drop_superseded())
+            tasks.create_task(self._follow_replicas())
             while True:
                 await asyncio.sleep(_TICK_SECONDS)
                 self._evict_idle()
@@ -120,18 +121,22 @@ class Indexes:
                 self.note_write(collection)
         self._refitting.discard(collection.id)
 
-    async def _drop_superseded(self) -> None:
-        """Another replica may have deleted a collection, or changed its pipeline."""
+    async def _follow_replicas(self) -> None:
+        """Another replica may have written to a collection, deleted it, or changed its pipeline."""
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
-            with logging_failure("dropping old indexes"):
+            with logging_failure("following other replicas"):
                 loaded = set(self._loaded)
-                for key in loaded - await asyncio.to_thread(self._current_keys):
+                current = await asyncio.to_thread(self._current)
+                for key in loaded - current.keys():
                     self._loaded.pop(key, None)
+                # Catching up now saves loading anew once the log has been pruned.
+                for key in loaded & current.keys():
+                    self.is_settled(current[key])
 
-    def _current_keys(self) -> set[tuple[UUID, str]]:
+    def _current(self) -> dict[tuple[UUID, str], Collection]:
         with self._database.read() as connection:
-            return {(c.id, c.recipe) for c in collections.list_all(connection)}
+            return {(c.id, c.recipe): c for c in collections.list_all(connection)}
 
     def _evict_idle(self) -> None:
         excess = self._bytes_held() - self._memory_budget
@@ -157,10 +162,10 @@ class Indexes:
             {"done": done, "total": total},
         )
 
-    def _index_of(self, collection: Collection) -> LiveIndex | None:
+    def _index_of(self, collection: Collection) -> LiveClassifier | None:
         return self._loaded.get((collection.id, collection.recipe))
 
-    def _all(self) -> list[LiveIndex]:
+    def _all(self) -> list[LiveClassifier]:
         return list(self._loaded.values())
 
     def _bytes_held(self) -> int:

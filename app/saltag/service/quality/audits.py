@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from saltag.learning.audit import Suspect, find_suspects
 from saltag.learning.classifier import Classifier
-from saltag.learning.store import Labels
 from saltag.schemas import AuditItem, AuditPage, Paging
 from saltag.service.answers.scores import scored_labels
 from saltag.service.indexes.cache import Indexes
+from saltag.service.indexes.classifier import LiveClassifier
 from saltag.service.metrics import Metrics
 from saltag.service.quality.cache import ResultCache
-from saltag.storage import collections, examples
+from saltag.storage import changes, examples
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
 
@@ -32,15 +32,12 @@ class _Audit:
     notes: list[str] = field(default_factory=list)
     corrected: set[str] = field(default_factory=set)
     """They keep their places in `suspects`, so that a cursor stays true."""
-    confirmed: set[tuple[str, Labels]] = field(default_factory=set)
-    """Saved again with the labels that they had. This outlasts a new search."""
+    kept: set[str] = field(default_factory=set)
+    """The suspects whose labels a person has checked."""
 
     def open_places(self) -> list[int]:
-        return [
-            place
-            for place, suspect in enumerate(self.suspects)
-            if suspect.id not in self.corrected and suspect[:2] not in self.confirmed
-        ]
+        closed = self.corrected | self.kept
+        return [place for place, suspect in enumerate(self.suspects) if suspect.id not in closed]
 
 
 class Audits:
@@ -61,33 +58,46 @@ class Audits:
             if audit.is_stale and not (paging.cursor and audit.searched):
                 await index.refit()
                 async with self._validating:
-                    await asyncio.to_thread(self._search, audit, index.classifier)
+                    await asyncio.to_thread(self._search, audit, index)
+                await asyncio.to_thread(self._read_kept, audit, collection)
             return await asyncio.to_thread(self._page, audit, collection, paging)
 
     def _follow_changes(
         self, audit: _Audit, collection: Collection, classifier: Classifier
     ) -> None:
         """Correcting or confirming a suspect unlists it. Any other change needs a new search."""
-        changed: list[str] = []
-        if audit.revision >= 0:
-            with self._database.read() as connection:
-                changed, _ = collections.changed_since(connection, collection, audit.revision)
-        suspected = {suspect.id: suspect.labels for suspect in audit.suspects}
-        for example_id in changed:
+        with self._database.read() as connection:
+            since = (
+                changes.since(connection, collection, audit.revision) if audit.searched else None
+            )
+        audit.is_stale |= since is None
+        suspected = {suspect.id: {*suspect.labels} for suspect in audit.suspects}
+        for example_id in since.example_ids if since else ():
             labels = classifier.labels_of(example_id)
-            if example_id not in suspected or example_id in audit.corrected:
+            if example_id not in suspected:
                 audit.is_stale = True
-            elif labels is not None and set(labels) == set(suspected[example_id]):
-                audit.confirmed |= {(example_id, labels), (example_id, suspected[example_id])}
+            elif labels is not None and {*labels} == suspected[example_id]:
+                audit.corrected.discard(example_id)
             else:
                 audit.corrected.add(example_id)
+        self._read_kept(audit, collection)
         allowance = audit.searched // _EXAMPLES_PER_REUSE if audit.open_places() else 0
         if len(audit.corrected) > allowance:
             audit.is_stale = True
         audit.revision = collection.revision
 
-    def _search(self, audit: _Audit, classifier: Classifier) -> None:
+    def _read_kept(self, audit: _Audit, collection: Collection) -> None:
+        with self._database.read() as connection:
+            ids = [suspect.id for suspect in audit.suspects]
+            audit.kept = examples.kept_among(connection, collection, ids)
+
+    def _search(self, audit: _Audit, index: LiveClassifier) -> None:
+        classifier = index.classifier
         audit.suspects, audit.corrected, audit.searched = [], set(), 0
+        if index.taught_by_boxes:
+            audit.notes = ["The audit checks whole pictures' labels, and these have only boxes."]
+            audit.is_stale = False
+            return
         if len(classifier):
             with self._metrics.timing("audit"):
                 validation = classifier.cross_validation()

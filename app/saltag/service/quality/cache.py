@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from saltag.service.indexes.cache import Indexes
-from saltag.service.indexes.live import LiveIndex
+from saltag.service.indexes.classifier import LiveClassifier
 from saltag.storage.collections import Collection
 
 T = TypeVar("T")
@@ -25,10 +25,10 @@ class ResultCache(Generic[T]):
 
     def __init__(self, indexes: Indexes) -> None:
         self._indexes = indexes
-        self._slots: WeakKeyDictionary[LiveIndex, Slot[T]] = WeakKeyDictionary()
+        self._slots: WeakKeyDictionary[LiveClassifier, Slot[T]] = WeakKeyDictionary()
 
     @asynccontextmanager
-    async def open(self, name: str) -> AsyncIterator[tuple[Collection, LiveIndex, Slot[T]]]:
+    async def open(self, name: str) -> AsyncIterator[tuple[Collection, LiveClassifier, Slot[T]]]:
         """One caller at a time, so that those who ask together share one computation."""
         collection, index = await self._indexes.open(name)
         slot = self._slots.setdefault(index, Slot())

@@ -7,7 +7,7 @@ from typing import IO
 from saltag.datasets.importing import open_source
 from saltag.schemas import Evaluation, EvaluationOptions
 from saltag.service.indexes.cache import Indexes
-from saltag.service.indexes.live import LiveIndex
+from saltag.service.indexes.classifier import LiveClassifier
 from saltag.service.metrics import Metrics
 from saltag.service.quality.cache import ResultCache
 from saltag.service.quality.estimate import estimate
@@ -60,7 +60,7 @@ class Evaluations:
             results = await test.run(dataset, ticket)
         return await asyncio.to_thread(write_report, collection, sizes, results)
 
-    def _estimate(self, collection: Collection, index: LiveIndex) -> Evaluation:
+    def _estimate(self, collection: Collection, index: LiveClassifier) -> Evaluation:
         sizes = self._label_sizes(collection)
         with self._metrics.timing("evaluate"):
             results = estimate(index.classifier, sizes, collection.strictness)

@@ -10,10 +10,10 @@ from saltag.learning.review import review_order
 from saltag.schemas import Paging, ReviewItem, ReviewPage
 from saltag.service.answers.scores import scored_labels
 from saltag.service.indexes.cache import Indexes
-from saltag.service.indexes.live import LiveIndex
+from saltag.service.indexes.classifier import LiveClassifier
 from saltag.service.metrics import Metrics
 from saltag.service.quality.cache import ResultCache, Slot
-from saltag.storage import collections, examples, vectors
+from saltag.storage import changes, examples, vectors
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
 
@@ -50,7 +50,7 @@ class Reviews:
             return await asyncio.to_thread(self._page, collection, index, slot, paging)
 
     def _page(
-        self, collection: Collection, index: LiveIndex, slot: Slot[_Ranking], paging: Paging
+        self, collection: Collection, index: LiveClassifier, slot: Slot[_Ranking], paging: Paging
     ) -> ReviewPage:
         # A cursor keeps the order, or pictures would be missed and repeated.
         if not (slot.result and (paging.cursor or self._is_current(slot.result, collection))):
@@ -69,15 +69,18 @@ class Reviews:
 
     def _is_current(self, ranking: _Ranking, collection: Collection) -> bool:
         with self._database.read() as connection:
-            changed, _ = collections.changed_since(connection, collection, ranking.revision)
+            since = changes.since(connection, collection, ranking.revision)
             waiting = examples.count_waiting(connection, collection)
+        if since is None:
+            return False
+        changed = since.example_ids
         return (
             len(changed) <= len(ranking.ids) // _PICTURES_PER_REUSE
             and set(changed) <= set(ranking.ids)
             and waiting == ranking.waiting - len(changed)
         )
 
-    def _rank(self, collection: Collection, index: LiveIndex) -> _Ranking:
+    def _rank(self, collection: Collection, index: LiveClassifier) -> _Ranking:
         with self._database.read() as connection:
             waiting = examples.count_waiting(connection, collection)
             pool = vectors.waiting_page(connection, collection, limit=POOL)
@@ -114,7 +117,7 @@ def _waiting_from(
 
 
 def _item(
-    picture: _Waiting, refs: list[str], collection: Collection, index: LiveIndex
+    picture: _Waiting, refs: list[str], collection: Collection, index: LiveClassifier
 ) -> ReviewItem:
     vector, strictness = index.pipeline.packing.unpack(picture.vector), collection.strictness
     prediction = index.classifier.answer(

@@ -11,7 +11,7 @@ from saltag.labels import fold_label
 from saltag.learning.cross_validation import CANDIDATES, NEIGHBORS
 from saltag.schemas import SkippedFile
 from saltag.schemas.examples import example_id
-from saltag.service.indexes.live import LiveIndex
+from saltag.service.indexes.classifier import LiveClassifier
 from saltag.service.quality.outcomes import ONE_LABEL, Results, outcome_of
 from saltag.service.tasks import for_each
 from saltag.service.workers.extractor import Extractor
@@ -28,7 +28,7 @@ _REMARKS = {
 
 class TestSetRun:
     def __init__(
-        self, extractor: Extractor, index: LiveIndex, labels: Iterable[str], strictness: float
+        self, extractor: Extractor, index: LiveClassifier, labels: Iterable[str], strictness: float
     ) -> None:
         self._extractor = extractor
         self._index = index

@@ -20,7 +20,7 @@ from saltag.service.writes.history import (
     values_of,
     with_label_renamed,
 )
-from saltag.storage import collections, drawings, examples, history, labels, vectors
+from saltag.storage import changes, collections, drawings, examples, history, labels, vectors
 from saltag.storage.collections import Collection
 from saltag.storage.drawings import Drawing
 from saltag.storage.examples import Example, RefRow
@@ -148,11 +148,6 @@ class UnitOfWork:
             examples.remove_refs(self.connection, example.pk, [*held])
             self._record(erased=True)
 
-    def cache_features(self, example_id: str, recipe: str, data: bytes) -> None:
-        """Keep what was computed from an example, unless it has been deleted meanwhile."""
-        if example := self.find(example_id):
-            vectors.store(self.connection, example.pk, recipe, data)
-
     def undo(self, batch: str, reversals: Sequence[tuple[Example, Reversal]]) -> None:
         for example, reversal in reversals:
             if reversal.writes:
@@ -162,7 +157,7 @@ class UnitOfWork:
     def declare_label(self, name: str, description: str | None) -> None:
         label = labels.find_or_create(self.connection, self.collection, name)
         labels.declare(self.connection, label, description)
-        self._record([collections.DECLARED_LABELS])
+        self._record([changes.DECLARED_LABELS])
 
     def rename_label(self, old: labels.Label, name: str) -> str:
         """Merges into the label of that name, if there is one. Returns the stored spelling."""
@@ -201,7 +196,8 @@ class UnitOfWork:
         """Write the new revision and its log. `Transactions` calls it just before the commit."""
         if self.changed:
             saved = replace(self.collection, revision=self.revision)
-            collections.save(self.connection, saved, self._touched)
+            collections.save(self.connection, saved)
+            changes.log(self.connection, saved, self._touched)
 
     def _set_labels(
         self, example: Example, assignment: LabelAssignment, *, keep: bool
@@ -263,7 +259,7 @@ class UnitOfWork:
 
     def _record_label(self, label: labels.Label) -> list[str]:
         holders = labels.example_ids(self.connection, label)
-        self._record([*holders, collections.DECLARED_LABELS], erased=True)
+        self._record([*holders, changes.DECLARED_LABELS], erased=True)
         return holders
 
     def _record(self, touched: Iterable[str | None] = (), *, erased: bool = False) -> None:

@@ -1,0 +1,91 @@
+"""A collection's classifier, kept in step with the database."""
+
+import asyncio
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from saltag.learning.classifier import Classifier
+from saltag.learning.store import Record
+from saltag.pipelines.base import Pipeline
+from saltag.service.indexes.live import LiveModel
+from saltag.service.indexes.words import WordVectors
+from saltag.service.metrics import Metrics
+from saltag.storage import drawings, labels, vectors
+from saltag.storage.collections import Collection
+from saltag.storage.database import Database
+
+
+class LiveClassifier(LiveModel):
+    def __init__(
+        self, pipeline: Pipeline, database: Database, words: WordVectors, metrics: Metrics
+    ) -> None:
+        super().__init__(database, metrics)
+        self.pipeline = pipeline
+        self.classifier = self._empty_classifier()
+        self.taught_by_boxes = False
+        """No picture has a label of its own, so the labels of its boxes stand in."""
+        self._words = words
+
+    @property
+    def model(self) -> Classifier:
+        return self.classifier
+
+    def _empty_classifier(self) -> Classifier:
+        return Classifier(self.pipeline.method, self.pipeline.dimensions, self.pipeline.packing)
+
+    def _is_outdated(self, connection: Connection, collection: Collection) -> bool:
+        return _boxes_teach(connection, collection) != self.taught_by_boxes
+
+    async def _load(self, collection: Collection) -> None:
+        # Requests under way keep the old one, which is whole, until this one is.
+        classifier = self._empty_classifier()
+        by_boxes = await asyncio.to_thread(self._read_boxes_teach, collection)
+        after: int | None = 0
+        while after is not None:
+            after = await asyncio.to_thread(
+                self._load_page, classifier, collection, after, by_boxes
+            )
+        self.classifier, self.taught_by_boxes = classifier, by_boxes
+
+    def _read_boxes_teach(self, collection: Collection) -> bool:
+        with self._reading(collection) as connection:
+            return _boxes_teach(connection, collection)
+
+    def _load_page(
+        self, classifier: Classifier, collection: Collection, after: int, by_boxes: bool
+    ) -> int | None:
+        with self._reading(collection) as connection:
+            page = vectors.taught_page(connection, collection, after)
+            records = _records(connection, page, by_boxes)
+        classifier.apply(records)
+        return page[-1].example_pk if page else None
+
+    def _apply(self, collection: Collection, ids: Sequence[str]) -> None:
+        with self._reading(collection) as connection:
+            present = vectors.taught_among(connection, collection, ids)
+            records = _records(connection, present, self.taught_by_boxes)
+        self.classifier.apply(records, {*ids} - {record.id for record in records})
+
+    async def _complete(self, collection: Collection, declared_labels: bool) -> None:
+        if declared_labels and self.pipeline.words:
+            words = await self._words.of(collection, self.pipeline)
+            await asyncio.to_thread(self.classifier.set_words, words)
+
+
+def _boxes_teach(connection: Connection, collection: Collection) -> bool:
+    return collection.boxed and not labels.any_on_whole_pictures(connection, collection)
+
+
+def _records(
+    connection: Connection, stored: Sequence[vectors.StoredVector], by_boxes: bool
+) -> list[Record]:
+    drawn = drawings.by_example(connection, [s.example_pk for s in stored]) if by_boxes else {}
+    records = []
+    for pk, example_id, state, names, data in stored:
+        if state == "labelled" and not names:
+            if pk not in drawn:
+                continue
+            names = list(dict.fromkeys(box.label for box in drawn[pk].objects))
+        records.append(Record(example_id, tuple(names), data))
+    return records

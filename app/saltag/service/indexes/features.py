@@ -1,0 +1,57 @@
+"""Features of stored pictures: computed from the originals once, and cached by recipe."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+
+from saltag.errors import Problem
+from saltag.service.tasks import for_each
+from saltag.service.workers.pool import Ticket
+from saltag.storage import collections, examples, vectors
+from saltag.storage.collections import Collection
+from saltag.storage.database import Database
+
+Extract = Callable[[bytes, Ticket], Awaitable[bytes]]
+
+
+class FeatureCache:
+    def __init__(self, database: Database, concurrency: int) -> None:
+        self._database = database
+        self._concurrency = concurrency
+
+    async def get(
+        self, collection: Collection, ids: Sequence[str], recipe: str, extract: Extract
+    ) -> dict[str, bytes]:
+        """By id, leaving out examples that have been deleted."""
+        found = await asyncio.to_thread(self._read, collection, ids, recipe)
+        ticket = Ticket(owner=collection.id, patient=True)
+
+        async def compute(example_id: str) -> None:
+            if data := await asyncio.to_thread(self._original, collection, example_id):
+                try:
+                    found[example_id] = features = await extract(data, ticket)
+                except Problem as problem:
+                    if not problem.blames_picture:
+                        raise
+                    raise Problem(
+                        f"Example {example_id} fails; if it keeps failing, delete it. {problem}"
+                    ) from problem
+                await asyncio.to_thread(self._store, collection, example_id, recipe, features)
+
+        await for_each([i for i in ids if i not in found], compute, at_once=self._concurrency)
+        return found
+
+    def _read(self, collection: Collection, ids: Sequence[str], recipe: str) -> dict[str, bytes]:
+        with self._database.read() as connection:
+            return vectors.among(connection, collection, ids, recipe)
+
+    def _original(self, collection: Collection, example_id: str) -> bytes | None:
+        with self._database.read() as connection:
+            example = examples.find(connection, collection, example_id)
+            return examples.original(connection, example.pk) if example else None
+
+    def _store(self, collection: Collection, example_id: str, recipe: str, data: bytes) -> None:
+        with self._database.write() as connection:
+            # Under the lock, so that the example cannot be deleted in between.
+            collections.get(connection, collection.id, lock=True)
+            if example := examples.find(connection, collection, example_id):
+                vectors.store(connection, example.pk, recipe, data)

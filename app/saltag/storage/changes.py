@@ -1,0 +1,57 @@
+"""The log of which examples each revision touched. Models in memory follow it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from saltag.storage.collections import Collection
+from saltag.storage.sql import CHUNK_SIZE
+from saltag.storage.tables import changes, collections
+
+DECLARED_LABELS = None
+"""Stands in the log in place of an example's id."""
+
+
+class Changes(NamedTuple):
+    example_ids: list[str]
+    declared_labels: bool
+
+
+_OURS = changes.c.collection_id == bindparam("collection_id")
+_LOG = insert(changes)
+_SINCE = select(changes.c.example_id).where(_OURS, changes.c.revision > bindparam("since"))
+_PRUNED = select(collections.c.pruned_through).where(collections.c.id == bindparam("collection_id"))
+
+
+def log(connection: Connection, collection: Collection, touched: Iterable[str | None]) -> None:
+    entry = {"collection_id": collection.id, "revision": collection.revision}
+    if entries := [{**entry, "example_id": example_id} for example_id in touched]:
+        connection.execute(_LOG, entries)
+
+
+def since(connection: Connection, collection: Collection, revision: int) -> Changes | None:
+    """What was touched after `revision`; None if the log no longer reaches back that far."""
+    parameters = {"collection_id": collection.id, "since": revision}
+    if revision < (connection.scalar(_PRUNED, parameters) or 0):
+        return None
+    touched = set(connection.scalars(_SINCE, parameters))
+    return Changes(sorted(touched - {DECLARED_LABELS}), DECLARED_LABELS in touched)
+
+
+def last_before(connection: Connection, moment: datetime) -> dict[UUID, int]:
+    """For each collection that has entries this old, the latest revision among them."""
+    is_old = changes.c.created_at.is_(None) | (changes.c.created_at < moment)
+    query = select(changes.c.collection_id, func.max(changes.c.revision)).where(is_old)
+    return dict(connection.execute(query.group_by(changes.c.collection_id)).all())
+
+
+def prune(connection: Connection, collection_id: UUID, through: int) -> bool:
+    """Delete some entries up to a revision, and record that. Returns whether more may be left."""
+    behind = collections.c.id == collection_id, collections.c.pruned_through < through
+    connection.execute(update(collections).where(*behind).values(pruned_through=through))
+    some = select(changes.c.pk).where(_OURS, changes.c.revision <= through).limit(CHUNK_SIZE)
+    statement = delete(changes).where(changes.c.pk.in_(some))
+    return connection.execute(statement, {"collection_id": collection_id}).rowcount == CHUNK_SIZE
