@@ -49,7 +49,10 @@ async function undo(collection, { batch }) {
     async submit() {
       if (collection.importJob?.report?.batch === batch) collection.importJob = undefined;
       const { deleted, kept } = await collection.apply(collection.calls.undo(batch));
-      toast([`${count(deleted, "picture")} deleted.`, kept > 0 && ` Kept ${number(kept)} ${SINCE}.`]);
+      toast([
+        `${count(deleted, "picture")} deleted.`,
+        kept > 0 && ` Kept ${number(kept)} ${SINCE}.`,
+      ]);
     },
   });
 }
