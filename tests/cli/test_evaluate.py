@@ -3,7 +3,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from saltag.cli.evaluate import shortfalls
+from saltag.cli.gate import shortfalls
 from saltag.schemas import Evaluation
 from saltag.schemas.quality import LabelQuality
 from tests.support.photos import folder_of, photo, teach
@@ -96,10 +96,13 @@ def test_an_untested_label_fails_the_recall_gate_of_an_estimate(report):
     assert "'newt'" in failure
 
 
-def test_a_label_that_is_answered_unknown_fails_the_recall_gate(report):
-    silent = report.labels[0].model_copy(update={"label": "newt", "answered": 0.2})
-    (failure,) = shortfalls(report.model_copy(update={"labels": [silent]}), None, 0.5)
-    assert "80% of the pictures of 'newt' were answered unknown" in failure
+def test_a_collection_that_answers_nothing_fails_the_gate(sqlite_server, folder):
+    collection = sqlite_server.new_collection()
+    teach(collection, "cat", "coffee")
+    collection.change(strictness=1)
+    result = sqlite_server.run("evaluate", folder, "-c", collection.name, "--min-accuracy", "0.5")
+    assert result.returncode == 1
+    assert "answered unknown" in " ".join(result.stderr.split())
 
 
 def test_the_audit_and_the_review_are_worked_through_by_id(sqlite_server):

@@ -33,6 +33,7 @@ class LabelQuality(Output):
     precision: float | None = Field(description="Null if it was never the answer.")
     recall: Share | None = Field(description="Null if none of its pictures could be judged.")
     answered: float | None = Field(description="The share of them that was not answered unknown.")
+    recall_when_answered: float | None = Field(default=None, description="Null if none was.")
 
 
 class ConfusionMatrix(Output):

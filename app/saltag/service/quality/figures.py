@@ -58,13 +58,15 @@ def label_quality(
     outcomes: Iterable[Outcome], sizes: Mapping[str, int], *, by_tags: bool
 ) -> list[LabelQuality]:
     """For every label that is stored or tested: worst recall first, the untested last."""
-    tested, answered, given, found = (Counter[str]() for _ in range(4))
+    tested, answered, given, found, kept = (Counter[str]() for _ in range(5))
     for outcome in outcomes:
         answers = outcome.tags if by_tags else outcome.cell[1:]
         tested.update(outcome.labels)
         answered.update(() if outcome.unknown else outcome.labels)
         given.update(answers)
-        found.update(label for label in answers if label in outcome.labels)
+        right = [label for label in answers if label in outcome.labels]
+        found.update(right)
+        kept.update(() if outcome.unknown else right)
     rows = [
         LabelQuality(
             label=label,
@@ -73,6 +75,7 @@ def label_quality(
             precision=found[label] / given[label] if given[label] else None,
             recall=wilson(found[label] / tested[label], tested[label]) if tested[label] else None,
             answered=answered[label] / tested[label] if tested[label] else None,
+            recall_when_answered=kept[label] / answered[label] if answered[label] else None,
         )
         for label in {*sizes, *tested}
     ]
