@@ -3,9 +3,9 @@
 from alembic import context
 from sqlalchemy import Connection
 
+from saltag.integrations.schema import metadata
 from saltag.settings import Settings
 from saltag.storage.database import open_database
-from saltag.storage.tables import metadata
 
 
 def run_migrations(connection: Connection) -> None:

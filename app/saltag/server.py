@@ -13,9 +13,10 @@ from saltag.api.app import create_app
 from saltag.api.logs import configure_logs
 from saltag.errors import SetupError
 from saltag.integrations.azure import routes as azure
-from saltag.integrations.label_studio import routes as label_studio
+from saltag.integrations.label_studio.integration import LabelStudio
 from saltag.service.access.admin_key import AdminKey
 from saltag.service.service import run_service
+from saltag.service.tasks import background
 from saltag.settings import Settings
 
 OnReady = Callable[[int, AdminKey], None]
@@ -41,8 +42,9 @@ def serve(settings: Settings, host: str, port: int, on_ready: OnReady) -> None:
 
 async def _serve(settings: Settings, listener: socket.socket, on_ready: OnReady) -> None:
     async with run_service(settings) as service:
+        label_studio = LabelStudio(service)
         config = uvicorn.Config(
-            create_app(service, [azure.router, *label_studio.connect(service)]),
+            create_app(service, [azure.router, *label_studio.routers]),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -53,7 +55,8 @@ async def _serve(settings: Settings, listener: socket.socket, on_ready: OnReady)
         )
         port = listener.getsockname()[1]
         announcing = asyncio.create_task(asyncio.to_thread(on_ready, port, service.admin_key))
-        await uvicorn.Server(config).serve([listener])
+        async with background(label_studio.runner.run()):
+            await uvicorn.Server(config).serve([listener])
         await announcing
 
 

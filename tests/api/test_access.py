@@ -11,7 +11,7 @@ PUBLIC = {"/healthz", "/readyz"}
 
 def who_may_call(path):
     """Written out from the documented rules, not from the routes' own classes."""
-    if path.startswith("/v1/admin/keys"):
+    if path.startswith("/v1/admin/keys") or path.endswith("/label-studio/{id}"):
         return {"admin"}
     if path == "/metrics":
         return {"admin", "query"}

@@ -10,9 +10,10 @@ from pydantic import ValidationError
 
 from saltag.errors import FetchFailed, FetchRefused, UploadTooLarge
 from saltag.integrations.fetching import MAX_REDIRECTS, Fetcher, parse_address
+from saltag.integrations.label_studio.pictures import fetch_picture
 from saltag.integrations.label_studio.studio import Studio
 from saltag.settings import Settings
-from tests.support.hosts import Host, Reply, redirect
+from tests.support.hosts import Host, Reply, StudioHost, redirect
 
 
 def fetch(address, **settings):
@@ -22,7 +23,12 @@ def fetch(address, **settings):
 def caller_of(studio, token=None, **settings):
     token = token or studio.LEGACY_TOKEN
     caller = Studio(Settings(label_studio_url=studio.url, label_studio_token=token, **settings))
-    return lambda address: asyncio.run(caller.picture(12, address))
+
+    def picture(address):
+        studio.tasks[0] = [{"id": 12, "data": {"image": address}, "annotations": []}]
+        return asyncio.run(fetch_picture(caller, 0, 12, address))
+
+    return picture
 
 
 def test_nothing_is_fetched_by_default(unlisted):
@@ -96,7 +102,7 @@ def test_time_is_limited_in_total(listed):
 
 def test_an_upload_needs_label_studios_address():
     with pytest.raises(FetchRefused, match="SALTAG_LABEL_STUDIO_URL"):
-        asyncio.run(Studio(Settings()).picture(12, "/data/upload/0/a.jpg"))
+        asyncio.run(fetch_picture(Studio(Settings()), 0, 12, "/data/upload/0/a.jpg"))
 
 
 def test_a_failure_shows_only_the_host(listed):
@@ -157,3 +163,43 @@ def test_the_token_opens_only_pictures(studio, path):
     with pytest.raises(FetchFailed, match="401"):
         caller_of(studio)(studio.url + path)
     assert "Authorization" not in studio.seen[-1].headers
+
+
+def test_a_data_address_holds_its_picture():
+    read = Fetcher(Settings(max_upload_bytes=1000)).read_data_url
+    assert read("data:image/png;base64,cGljdHVyZQ==") == read("data:,pic%74ure") == b"picture"
+    with pytest.raises(UploadTooLarge):
+        read("data:," + "x" * 1001)
+    for malformed in ("data:image/png", "data:image/png;base64,c"):
+        with pytest.raises(FetchRefused):
+            read(malformed)
+
+
+def test_a_wrong_address_does_not_pass_for_a_deleted_project(studio, listed):
+    def ask(host):
+        settings = Settings(label_studio_url=host.url, label_studio_token=studio.LEGACY_TOKEN)
+        return asyncio.run(Studio(settings).project(0))
+
+    assert ask(studio) is None
+    with pytest.raises(FetchFailed):
+        ask(listed)
+
+
+def test_pages_shrink_until_they_fit():
+    with StudioHost() as studio:
+        studio.max_page_size = 100
+        sizes = [0] * 105 + [3000] * 8 + [0] * 4
+        studio.tasks[0] = [
+            {"id": number, "data": {"image": "x" * size}, "annotations": []}
+            for number, size in enumerate(sizes)
+        ]
+        settings = Settings(
+            label_studio_url=studio.url,
+            label_studio_token=studio.LEGACY_TOKEN,
+            max_upload_bytes=10_000,
+        )
+
+        async def ids():
+            return [task.id async for page in Studio(settings).tasks(0) for task in page]
+
+        assert asyncio.run(ids()) == list(range(len(sizes)))

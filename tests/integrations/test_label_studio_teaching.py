@@ -1,17 +1,13 @@
-import asyncio
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from saltag.errors import Overloaded
-from saltag.integrations.label_studio.crops import Rectangle, upright_box
-from saltag.integrations.label_studio.webhooks import Backlog, Work
+from saltag.integrations.label_studio.crops import upright_box
+from saltag.integrations.label_studio.lessons import Rectangle
 from tests.support.hosts import Reply
 from tests.support.label_studio import RECTANGLES, UNUSABLE_ADDRESS, Project, chosen, drawn
 from tests.support.photos import encoded, photo
-from tests.support.server import wait_for
 
 CAT = photo("cat")
 
@@ -190,9 +186,12 @@ def test_training_hands_a_picture_from_one_annotation_to_another(project):
 def test_training_removes_nothing_on_a_listing_that_it_cannot_trust(studio, project):
     project.teach("cat")
     tasks = [*project.tasks, project.task(CAT)]
-    studio.tasks[project.id] = lambda page: tasks if page == 1 else tasks[1:]
-    project.train()
-    assert len(project.labels()) == 3
+    for later in (tasks[1:], tasks[3:], [*tasks[1:], project.task(CAT)]):
+        studio.tasks[project.id] = lambda query, later=later: (
+            tasks if query["page"] == "1" else later
+        )
+        project.train()
+        assert len(project.labels()) == 3
     studio.tasks[project.id] = [task | {"annotations": [{"id": 1}]} for task in tasks]
     project.train()
     assert len(project.labels()) == 3
@@ -225,10 +224,16 @@ def test_rectangles_teach_their_crops(server, studio):
 
 
 def test_a_rectangle_turns_clockwise_about_its_corner():
-    assert upright_box(Rectangle(0.5, 0.1, 0.2, 0.1, 90), 200, 100) == (90, 10, 10, 40)
+    assert upright_box(
+        Rectangle(rectanglelabels=[], x=50, y=10, width=20, height=10, rotation=90), 200, 100
+    ) == (90, 10, 10, 40)
 
 
-@given(st.builds(Rectangle, *[st.floats(-2, 2)] * 4, st.floats(0, 360)))
+@given(
+    st.builds(
+        Rectangle, **dict.fromkeys(["x", "y", "width", "height", "rotation"], st.floats(-360, 360))
+    )
+)
 def test_a_box_stays_inside_the_picture(rectangle):
     x, y, width, height = upright_box(rectangle, 30, 20) or (0, 0, 1, 1)
     assert 0 <= x < x + width <= 30
@@ -244,39 +249,45 @@ def test_a_box_stays_inside_the_picture(rectangle):
         b'{"action": "ANNOTATION_CREATED", "project": {"id": 1}, "task": {"id": 1}}',
     ],
 )
-def test_a_malformed_webhook_is_refused(server, project, body):
-    assert server.http.post(f"{project.url}/webhook", content=body).status_code in (400, 422)
+def test_a_malformed_webhook_is_refused(project, body):
+    assert project.server.http.post(f"{project.url}/webhook", content=body).status_code in (
+        400,
+        422,
+    )
 
 
-def test_teaching_on_postgres(start_server, postgres, studio):
-    settings = {"label_studio_url": studio.url, "label_studio_token": studio.LEGACY_TOKEN}
-    project = Project(start_server(database_url=postgres.new_database(), **settings), studio)
-    project.teach("cat")
-    project.edit(project.tasks[0], project.tasks[0]["annotations"][0], chosen("coffee"))
-    project.tasks.pop()
-    project.train()
+def test_sync_takes_back_what_no_webhook_announced(project):
+    project.teach("cat", "coffee")
+    project.use_key()
+
+    def sync():
+        arguments = "label-studio", "sync", project.id, "-c", project.collection.name
+        return project.server.run(*arguments, key=project.key)
+
+    project.tasks[0]["annotations"].clear()  # It became a draft.
+    assert "5 examples" in sync().stdout
+    project.tasks.clear()
+    project.collection.sync_label_studio(project.id)
+    assert project.labels() == []
+
+    project.sends_webhooks = False
+    project.annotate(project.task(CAT), chosen("cat"))
+    broken = project.task(b"broken")
+    project.annotate(broken, chosen("cat"))
+    failed = sync()
+    assert failed.returncode == 1
+    assert f"Task {broken['id']} was not learned" in failed.stderr
+    assert project.labels() == [["cat"]]
+
+
+def test_sync_takes_back_a_deleted_project_and_no_other(project, studio):
+    other = Project(project.server, studio)
+    other.collection, other.url = project.collection, project.url
+    other.annotate(other.task(photo("coffee")), chosen("coffee"))
+    project.annotate(project.task(CAT), chosen("cat"))
+    other.examples()
+    project.delete()
+    project.notify("PROJECT_DELETED")
     assert project.labels() == [["cat"], ["coffee"]]
-
-
-def test_the_backlog_is_bounded_and_outlasts_a_failure():
-    done = []
-
-    def work(name, project=None):
-        async def run():
-            done.append(name)
-            raise RuntimeError
-
-        return Work(run, 1, project)
-
-    async def scenario():
-        backlog = Backlog(max_bytes=3)
-        for item in (work("training", "p"), work("a"), work("b"), work("training again", "p")):
-            backlog.put("pets", item)
-        with pytest.raises(Overloaded):
-            backlog.put("plants", work("c"))
-        await asyncio.to_thread(wait_for, lambda: len(done) == 3)
-        backlog.put("plants", work("d"))
-        await asyncio.sleep(0)
-
-    asyncio.run(scenario())
-    assert done == ["a", "b", "training again", "d"]
+    project.collection.sync_label_studio(project.id)
+    assert project.labels() == [["coffee"]]

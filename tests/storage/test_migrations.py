@@ -6,10 +6,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from saltag.errors import SetupError
+from saltag.integrations.schema import metadata
 from saltag.settings import Settings
 from saltag.storage.database import open_database
 from saltag.storage.migrate import migrate
-from saltag.storage.tables import metadata
 
 
 @pytest.fixture

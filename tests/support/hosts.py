@@ -1,6 +1,7 @@
 """Web servers on loopback for Saltag to fetch from: a plain one, and a stand-in Label Studio."""
 
 import json
+import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -61,8 +62,11 @@ class StudioHost(Host):
     def __init__(self):
         super().__init__()
         self.access_token = "first.access.token"
+        self.max_page_size = 2
         self.tasks = {}
         """By project id."""
+        self.projects = {}
+        """By id, a function that gives each as the API does."""
 
     def answer(self, request):
         if request.path == "/api/token/refresh/":
@@ -73,13 +77,24 @@ class StudioHost(Host):
         if request.headers.get("Authorization") not in valid:
             return Reply(status=401)
         if request.path == "/api/tasks/":
-            return self._page(int(request.query["project"]), int(request.query["page"]))
+            return self._page(request.query)
+        if request.path == "/api/projects/":
+            return Reply(json.dumps({"count": len(self.projects)}).encode())
+        match = re.fullmatch(r"/api/projects/(\d+)/", request.path)
+        if match and int(match[1]) in self.projects:
+            return Reply(json.dumps(self.projects[int(match[1])]()).encode())
         return super().answer(request)
 
-    def _page(self, project, number):
-        tasks = self.tasks[project]
-        tasks = tasks(number) if callable(tasks) else tasks
-        shown = tasks[2 * number - 2 : 2 * number]
+    def _page(self, query):
+        tasks, number = self.tasks.get(int(query["project"])), int(query["page"])
+        tasks = tasks(query) if callable(tasks) else tasks
+        if not isinstance(tasks, list):
+            return tasks or Reply(status=404)
+        if "query" in query:
+            included = json.loads(query["query"])["selectedItems"]["included"]
+            tasks = [task for task in tasks if task["id"] in included]
+        size = min(self.max_page_size, int(query["page_size"]))
+        shown = tasks[size * (number - 1) : size * number]
         if number > 1 and not shown:
             return Reply(status=404)
         return Reply(json.dumps({"total": len(tasks), "tasks": shown}).encode())

@@ -34,15 +34,25 @@ class Project:
         self.collection = server.new_collection()
         self.url = f"/v1/integrations/label-studio/{self.collection.name}"
         self.tasks = studio.tasks[self.id] = []
+        studio.projects[self.id] = lambda: self.event("")["project"]
         self.sends_webhooks = True
+        self.key = None
+        """The one that Label Studio was given, if not the server's own."""
 
-    def task(self, picture):
+    def use_key(self, role="admin", *, tied=True):
+        issued = self.server.client.create_key(
+            role, collection=self.collection.name if tied else None
+        )
+        self.key = issued.key
+        return issued
+
+    def task(self, picture, **data):
         """`picture` is an upload's bytes, or an address."""
         number = next(_numbers)
         if isinstance(picture, bytes):
             self.studio.serve(f"/data/upload/{self.id}/{number}.jpg", picture)
             picture = f"/data/upload/{self.id}/{number}.jpg"
-        self.tasks.append({"id": number, "data": {"file": picture}, "annotations": []})
+        self.tasks.append({"id": number, "data": {"file": picture, **data}, "annotations": []})
         return self.tasks[-1]
 
     def annotate(self, task, *result, **fields):
@@ -65,6 +75,9 @@ class Project:
         self.tasks.remove(task)
         self.notify("TASKS_DELETED", tasks=[{"id": task["id"]}])
 
+    def delete(self):
+        del self.studio.tasks[self.id], self.studio.projects[self.id]
+
     def train(self):
         self._send("START_TRAINING")
 
@@ -76,24 +89,30 @@ class Project:
         project = {"id": self.id, "label_config": self.config, "created_at": self.created_at}
         return {"action": action, "project": project, **payload}
 
+    def post(self, route, body):
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        return self.server.http.post(f"{self.url}/{route}", json=body, headers=headers)
+
+    def prediction_request(self, *tasks):
+        return {"tasks": tasks, "project": f"{self.id}.1767323045", "label_config": self.config}
+
     def predict(self, *tasks):
-        body = {"tasks": tasks, "project": f"{self.id}.1767323045", "label_config": self.config}
-        response = self.server.http.post(f"{self.url}/predict", json=body)
+        response = self.post("predict", self.prediction_request(*tasks))
         return response.raise_for_status().json()["results"]
 
     def model_version(self):
-        return self.server.http.post(f"{self.url}/setup", json={}).json()["model_version"]
+        response = self.post("setup", {"project": f"{self.id}.1767323045"})
+        return response.raise_for_status().json()["model_version"]
+
+    def status(self):
+        """None if the project is not bound."""
+        bound = (item for item in self._listing("label-studio") if item["id"] == self.id)
+        return next(bound, None)
 
     def examples(self):
-        """Once all webhooks so far are learned: they go in order, so a last one is awaited."""
-        path = f"/data/upload/{self.id}/last-{next(_numbers)}.jpg"
-        self.studio.serve(path, b"no picture")
-        task = {"id": next(_numbers), "data": {"file": path}}
-        annotation = {"id": next(_numbers), "result": [chosen("cat"), drawn("cat", 0, 0, 9, 9)]}
-        self._send("ANNOTATION_CREATED", annotation=annotation, task=task)
-        wait_for(lambda: any(request.path == path for request in self.studio.seen), pause=0.01)
-        listing = self.server.http.get(f"/v1/admin/collections/{self.collection.name}/examples")
-        return listing.json().get("items", [])
+        """Once all webhooks so far have been tried."""
+        wait_for(lambda: not (self.status() or {}).get("waiting"), pause=0.02)
+        return self._listing("examples")
 
     def labels(self):
         return sorted(example["labels"] for example in self.examples())
@@ -103,6 +122,10 @@ class Project:
             self.annotate(self.task(photo(subject, number)), chosen(subject))
         self.examples()
 
+    def _listing(self, what):
+        listing = self.server.http.get(f"/v1/admin/collections/{self.collection.name}/{what}")
+        assert listing.status_code in (200, 404), listing.text
+        return listing.json().get("items", [])
+
     def _send(self, action, **payload):
-        body = self.event(action, **payload)
-        self.server.http.post(f"{self.url}/webhook", json=body).raise_for_status()
+        self.post("webhook", self.event(action, **payload)).raise_for_status()

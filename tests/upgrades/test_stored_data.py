@@ -122,6 +122,18 @@ def test_a_batch_that_relabelled_can_be_undone(upgraded):
     assert lessons(collection_contents(upgraded.server.http, "shapes")["examples"]) == expected
 
 
+def test_only_the_label_studio_project_that_taught_is_bound(upgraded):
+    client, project = upgraded.server.client, upgraded.webhook["project"]["id"]
+    for name, expected in (("studio", [project]), ("shapes", [])):
+        bound = client.collection(name).label_studio_projects().items
+        assert [item.id for item in bound] == expected
+    with upgraded.server.http_with(client.create_key(collection="studio").key) as http:
+        for asked, status in ((project, 200), (project + 1, 403)):
+            body = {"project": f"{asked}.1767323045"}
+            answer = http.post("/v1/integrations/label-studio/studio/setup", json=body)
+            assert answer.status_code == status
+
+
 def test_label_studio_can_take_back_what_it_taught(upgraded):
     studio = upgraded.server.client.collection("studio")
     assert studio.info().labels == {"disc": 1, "square": 1}

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from saltag.cli import collections, keys, labels, models
+from saltag.cli import collections, keys, label_studio, labels, models
 from saltag.cli.answers import annotate, classify
 from saltag.cli.evaluate import evaluate
 from saltag.cli.learn import export, learn
@@ -25,7 +25,7 @@ for command in (
     *(undo, export, saliency),
 ):
     app.command()(command)
-for group in (collections, labels, keys, models):
+for group in (collections, labels, keys, label_studio, models):
     app.add_typer(group.app)
 
 

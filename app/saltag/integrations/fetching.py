@@ -4,6 +4,7 @@ import asyncio
 import ssl
 from collections.abc import Callable, Mapping
 from functools import cache
+from urllib.request import DataHandler, Request
 
 import httpx
 
@@ -13,6 +14,12 @@ from saltag.settings import Settings
 MAX_REDIRECTS = 5
 
 _USUAL_PORTS = {"http": 80, "https": 443}
+
+OnChunk = Callable[[bytes], None]
+
+
+def uncounted(_chunk: bytes) -> None:
+    """For a download that counts against no key's share of memory."""
 
 
 class HostDeclined(FetchFailed):
@@ -55,7 +62,7 @@ class Fetcher:
         *,
         headers: Mapping[str, str] | None = None,
         json: Mapping[str, str] | None = None,
-        on_chunk: Callable[[bytes], None] = lambda _: None,
+        on_chunk: OnChunk = uncounted,
     ) -> bytes:
         """With `json` it is a POST. Neither that nor `headers` follows a redirect."""
         seconds = self._settings.fetch_timeout
@@ -89,21 +96,31 @@ class Fetcher:
                 "Its operator can list that host in SALTAG_FETCH_HOSTS."
             )
 
-    async def _read(self, response: httpx.Response, on_chunk: Callable[[bytes], None]) -> bytes:
+    def read_data_url(self, address: str) -> bytes:
+        """The picture that a `data:` address holds (RFC 2397)."""
+        try:
+            with DataHandler().data_open(Request(address)) as content:
+                data: bytes = content.read()
+        except ValueError as error:
+            raise FetchRefused("The picture's `data:` address is malformed.") from error
+        self._require_small(len(data))
+        return data
+
+    def _require_small(self, size: int) -> None:
+        if size > (limit := self._settings.max_upload_bytes):
+            raise UploadTooLarge(
+                f"The download has more than {limit:,} bytes (SALTAG_MAX_UPLOAD_BYTES)."
+            )
+
+    async def _read(self, response: httpx.Response, on_chunk: OnChunk) -> bytes:
         if not response.is_success:
             raise HostDeclined(response.url, response.status_code)
-        limit = self._settings.max_upload_bytes
-        refusal = UploadTooLarge(
-            f"The download has more than {limit:,} bytes (SALTAG_MAX_UPLOAD_BYTES)."
-        )
-        if int(response.headers.get("Content-Length", 0)) > limit:
-            raise refusal
+        self._require_small(int(response.headers.get("Content-Length", 0)))
         chunks, received = [], 0
         # Raw, because a compressed answer could unpack far past the limit in one step.
         async for chunk in response.aiter_raw():
             received += len(chunk)
-            if received > limit:
-                raise refusal
+            self._require_small(received)
             on_chunk(chunk)
             chunks.append(chunk)
         return b"".join(chunks)

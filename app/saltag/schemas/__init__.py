@@ -34,6 +34,7 @@ from saltag.schemas.examples import (
 )
 from saltag.schemas.imports import ImportOptions, ImportProgress, ImportReport, SkippedFile
 from saltag.schemas.keys import KeyInfo, KeyList, KeyRequest, NewKey
+from saltag.schemas.label_studio import LabelStudioProject, LabelStudioProjectList
 from saltag.schemas.objects import DrawnBox, DrawnObject
 from saltag.schemas.quality import (
     AuditItem,
@@ -91,6 +92,8 @@ __all__ = [
     "LabelInfo",
     "LabelList",
     "LabelRename",
+    "LabelStudioProject",
+    "LabelStudioProjectList",
     "Neighbor",
     "NewKey",
     "Paging",

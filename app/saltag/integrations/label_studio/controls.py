@@ -1,31 +1,40 @@
 """The parts of a project's labelling configuration that Saltag can answer and learn from."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from saltag.errors import InvalidParameter
 from saltag.integrations.label_studio.messages import Task
+from saltag.integrations.label_studio.variables import resolve
 from saltag.labels import fold_label
 
 Kind = Literal["choices", "rectanglelabels"]
+Options = dict[str, str]
+"""From a folded label to what Label Studio stores for it: its alias, or else its value."""
 
 _KINDS: dict[str, Kind] = {"choices": "choices", "rectanglelabels": "rectanglelabels"}
 _MAX_CONFIG_LENGTH = 2_000_000
+_MAX_CONTROLS = 200
+_MAX_LISTED_PICTURES = 1000
 
 
 @dataclass(frozen=True)
 class Control:
+    """A `Choices` or `RectangleLabels`, as it applies to one picture of one task."""
+
     kind: Kind
     name: str
     image_name: str
-    data_key: str
+    address: str
+    item_index: int | None
+    """The picture's position, if the `Image` shows a list."""
     takes_several: bool
-    options: dict[str, str]
-    """From a folded label to what Label Studio stores for it: its alias, or else its value."""
+    options: Options
 
     def option_for(self, label: str | None) -> str | None:
         return self.options.get(fold_label(label)) if label else None
@@ -34,72 +43,111 @@ class Control:
         qualified = _qualified(self.name, option)
         return qualified if fold_label(qualified) in self.options else option
 
-    def address_in(self, task: Task) -> str | None:
-        address = task.data.get(self.data_key)
-        return address if address and isinstance(address, str) else None
+
+class LabellingConfig:
+    def __init__(self, xml: str) -> None:
+        root = _parse(xml)
+        self._images = {tag.get("name"): tag for tag in root.iter() if tag.tag.lower() == "image"}
+        self._tags = [
+            tag
+            for tag in root.iter()
+            if tag.tag.lower() in _KINDS
+            and tag.get("toName") in self._images
+            and not _is_set(tag, "perRegion")
+        ]
+        if len(self._tags) > _MAX_CONTROLS:
+            raise InvalidParameter(
+                f"The labelling configuration has over {_MAX_CONTROLS} controls."
+            )
+        values = (part.get("value", "") for tag in self._tags for part in tag.iter())
+        depends_on_task = any("$" in value for value in values)
+        self._fixed_options = None if depends_on_task else self._options({})
+
+    def controls_for(self, task: Task) -> list[Control]:
+        all_options = self._fixed_options or self._options(task.data)
+        return [
+            Control(
+                kind=_KINDS[tag.tag.lower()],
+                name=tag.get("name", ""),
+                image_name=tag.get("toName", ""),
+                address=address,
+                item_index=item_index,
+                takes_several=tag.get("choice") == "multiple",
+                options=options,
+            )
+            for tag, options in zip(self._tags, all_options, strict=True)
+            for item_index, address in self._addresses(tag, task.data)
+            if address and isinstance(address, str)
+        ]
+
+    def _addresses(self, tag: Element, data: Mapping[str, Any]) -> list[tuple[int | None, object]]:
+        image = self._images[tag.get("toName")]
+        if "valueList" not in image.attrib:
+            value = image.get("value", "").strip()
+            return [(None, resolve(value, data))] if "$" in value else []
+        listed = resolve(image.attrib["valueList"].strip(), data)
+        # Without `perItem`, a choice is about the whole list, and so labels no one picture.
+        is_per_picture = tag.tag.lower() != "choices" or _is_set(tag, "perItem")
+        if not (is_per_picture and isinstance(listed, list)):
+            return []
+        return list(enumerate(listed[:_MAX_LISTED_PICTURES]))
+
+    def _options(self, data: Mapping[str, Any]) -> list[Options]:
+        """A picture has one set of labels, so a shared option such as `Yes` is qualified."""
+        found = [(tag, _options_of(tag, data)) for tag in self._tags]
+        uses = Counter(
+            (tag.tag.lower(), tag.get("toName"), key) for tag, keys in found for key in keys
+        )
+
+        def key_in(tag: Element, key: str) -> str:
+            is_shared = tag.tag.lower() == "choices" and uses["choices", tag.get("toName"), key] > 1
+            return fold_label(_qualified(tag.get("name", ""), key)) if is_shared else key
+
+        return [{key_in(tag, key): options[key] for key in options} for tag, options in found]
 
 
-def read_controls(config: str) -> list[Control]:
-    """Each `Choices` and `RectangleLabels` that is about one whole `Image`."""
-    if len(config) > _MAX_CONFIG_LENGTH:
+def _parse(xml: str) -> Element:
+    if len(xml) > _MAX_CONFIG_LENGTH:
         raise InvalidParameter(
             f"The labelling configuration has more than {_MAX_CONFIG_LENGTH:,} characters."
         )
     try:
-        root: Element = ElementTree.fromstring(config.strip(), forbid_dtd=True)
+        root: Element = ElementTree.fromstring(xml.strip(), forbid_dtd=True)
     except (ParseError, DefusedXmlException) as error:
         raise InvalidParameter(f"The labelling configuration is not plain XML: {error}") from error
-    data_keys = {
-        tag.get("name", ""): value.removeprefix("$")
-        for tag in root.iter()
-        if tag.tag.lower() == "image" and (value := tag.get("value", "").strip()).startswith("$")
-    }
-    controls = [
-        Control(
-            kind=kind,
-            name=tag.get("name", ""),
-            image_name=image_name,
-            data_key=data_keys[image_name],
-            takes_several=tag.get("choice") == "multiple",
-            options=_options(tag),
-        )
-        for tag in root.iter()
-        if (kind := _KINDS.get(tag.tag.lower()))
-        and (image_name := tag.get("toName", "")) in data_keys
-        and tag.get("perRegion", "").lower() != "true"
-    ]
-    return _with_distinct_options(controls)
+    return root
 
 
-def _with_distinct_options(controls: list[Control]) -> list[Control]:
-    """A picture has one set of labels, in which `Yes` must still say which question it answers."""
-    uses = Counter(
-        (c.image_name, key) for c in controls if c.kind == "choices" for key in c.options
-    )
-
-    def key_in(control: Control, key: str) -> str:
-        is_shared = control.kind == "choices" and uses[control.image_name, key] > 1
-        return fold_label(_qualified(control.name, key)) if is_shared else key
-
-    return [
-        replace(c, options={key_in(c, key): stored for key, stored in c.options.items()})
-        for c in controls
-    ]
+def _is_set(tag: Element, attribute: str) -> bool:
+    return tag.get(attribute, "").lower() == "true"
 
 
 def _qualified(control_name: str, option: str) -> str:
     return f"{control_name.strip()}: {option.strip()}"
 
 
-def _options(control: Element) -> dict[str, str]:
-    options: dict[str, str] = {}
+def _options_of(control: Element, data: Mapping[str, Any]) -> Options:
+    options: Options = {}
+    for attributes in _option_attributes(control, data):
+        value, alias = attributes.get("value"), attributes.get("alias")
+        if isinstance(value, str) and "$" in value:
+            value = resolve(value, data) or value
+        if value and isinstance(value, str):
+            stored = alias if alias and isinstance(alias, str) else value
+            options.setdefault(fold_label(value.strip()), stored)
+            options[fold_label(stored.strip())] = stored
+    return options
+
+
+def _option_attributes(control: Element, data: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """Of the control's own `Choice` or `Label` tags, and of those that its `value` lists."""
     waiting = list(control)
     while waiting:
         tag = waiting.pop()
         if tag.tag.lower() == "view":
             waiting.extend(tag)
-        elif tag.tag.lower() in ("choice", "label") and (value := tag.get("value")):
-            stored = tag.get("alias") or value
-            options.setdefault(fold_label(value.strip()), stored)
-            options[fold_label(stored.strip())] = stored
-    return options
+        elif tag.tag.lower() in ("choice", "label"):
+            yield tag.attrib
+    listed = resolve(control.get("value", "").strip(), data)
+    if isinstance(listed, list):
+        yield from (option for option in listed if isinstance(option, dict))

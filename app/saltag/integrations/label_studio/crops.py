@@ -3,10 +3,10 @@
 import io
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from PIL import Image
 
+from saltag.integrations.label_studio.lessons import Rectangle
 from saltag.pipelines.objects import isolate
 from saltag.service.workers.workbench import Workbench
 from saltag.vision.objects import Region
@@ -14,16 +14,6 @@ from saltag.vision.types import Pixels
 
 _MIN_SIDE = 1024
 _JPEG_QUALITY = 92
-
-
-class Rectangle(NamedTuple):
-    """In fractions of the upright picture, and turned clockwise about its top left corner."""
-
-    x: float
-    y: float
-    width: float
-    height: float
-    degrees: float = 0.0
 
 
 def cut_out(bench: Workbench, data: bytes, rectangles: Sequence[Rectangle]) -> list[bytes | None]:
@@ -36,12 +26,12 @@ def cut_out(bench: Workbench, data: bytes, rectangles: Sequence[Rectangle]) -> l
 
 def upright_box(rectangle: Rectangle, columns: int, rows: int) -> tuple[int, int, int, int] | None:
     """The x, y, width and height in pixels around what the picture shows of the rectangle."""
-    angle = math.radians(rectangle.degrees)
-    origin = complex(rectangle.x * columns, rectangle.y * rows)
+    angle = math.radians(rectangle.rotation)
+    origin = complex(rectangle.x / 100 * columns, rectangle.y / 100 * rows)
     corners = [
         origin + complex(across, down) * complex(math.cos(angle), math.sin(angle))
-        for across in (0, rectangle.width * columns)
-        for down in (0, rectangle.height * rows)
+        for across in (0, rectangle.width / 100 * columns)
+        for down in (0, rectangle.height / 100 * rows)
     ]
     xs, ys = [round(c.real) for c in corners], [round(c.imag) for c in corners]
     left, right = max(0, min(xs)), min(columns, max(xs))

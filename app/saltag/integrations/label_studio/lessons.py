@@ -3,36 +3,21 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from datetime import UTC
 from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
 from saltag.integrations.label_studio.claims import Source
-from saltag.integrations.label_studio.controls import Control
-from saltag.integrations.label_studio.crops import Rectangle
+from saltag.integrations.label_studio.controls import LabellingConfig
 from saltag.integrations.label_studio.messages import Annotation, Project, Task
 
 _Number = Annotated[float, Field(ge=-1000, le=1000)]
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """One that teaches nothing still replaces what its annotation taught before."""
-
-    source: Source
-    labels: dict[str, dict[Rectangle | None, list[str]]]
-    """By picture's address, then by rectangle; None stands for the whole picture."""
-
-
-class _Chosen(BaseModel):
-    choices: list[str]
-
-
-class _Drawn(BaseModel):
-    """In percent of the picture's sides, and in degrees."""
+class Rectangle(BaseModel):
+    """In percent of the upright picture, and turned clockwise about its top left corner."""
 
     rectanglelabels: list[str]
     x: _Number
@@ -42,29 +27,46 @@ class _Drawn(BaseModel):
     rotation: _Number = 0
 
 
+class Marks(BaseModel):
+    """What one annotation says about one picture."""
+
+    choices: list[str] = []
+    rectangles: list[Rectangle] = []
+
+
+class Lesson(BaseModel):
+    """One that teaches nothing still replaces what its annotation taught before."""
+
+    source: Source
+    pictures: dict[str, Marks]
+    """By address."""
+
+
+class _Chosen(BaseModel):
+    choices: list[str]
+
+
 def read_lesson(
-    project: Project, controls: Sequence[Control], task: Task, annotation: Annotation
+    project: Project, config: LabellingConfig, task: Task, annotation: Annotation
 ) -> Lesson:
-    by_name = {control.name: control for control in controls}
-    labels: dict[str, dict[Rectangle | None, list[str]]] = defaultdict(dict)
+    controls = {(c.name, c.item_index): c for c in config.controls_for(task)}
+    pictures: dict[str, Marks] = defaultdict(Marks)
     for item in [] if annotation.was_cancelled else annotation.result:
-        if (control := by_name.get(item.from_name)) and (address := control.address_in(task)):
-            rectangle, names = _read_value(control, item.value)
-            if names:
-                labels[address].setdefault(rectangle, []).extend(map(control.label_for, names))
+        control = controls.get((item.from_name, item.item_index))
+        # Nested choices do not fit, nor does an answer to an earlier control of the same name.
+        with suppress(ValidationError):
+            if control and control.kind == "choices":
+                if options := _Chosen.model_validate(item.value).choices:
+                    pictures[control.address].choices += map(control.label_for, options)
+            elif control and (rectangle := Rectangle.model_validate(item.value)).rectanglelabels:
+                pictures[control.address].rectangles.append(rectangle)
     saved_at = annotation.updated_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-    said = sorted(sorted(names) for picture in labels.values() for names in picture.values())
-    digest = hashlib.sha256(json.dumps(said).encode()).hexdigest()[:8]
-    return Lesson(Source(saved_at, project.uid, task.id, annotation.id, digest), labels)
+    source = Source(saved_at, project.uid, task.id, annotation.id, _digest(pictures))
+    return Lesson(source=source, pictures=pictures)
 
 
-def _read_value(control: Control, value: object) -> tuple[Rectangle | None, list[str]]:
-    try:
-        if control.kind == "choices":
-            return None, _Chosen.model_validate(value).choices
-        box = _Drawn.model_validate(value)
-    except ValidationError:
-        # Such as nested choices, or an answer to an earlier control of the same name.
-        return None, []
-    sides = (box.x / 100, box.y / 100, box.width / 100, box.height / 100)
-    return Rectangle(*sides, box.rotation), box.rectanglelabels
+def _digest(pictures: dict[str, Marks]) -> str:
+    """Stored refs hold it: computed in another way, every annotation would seem to have changed."""
+    groups = [marks.choices for marks in pictures.values() if marks.choices]
+    groups += [r.rectanglelabels for marks in pictures.values() for r in marks.rectangles]
+    return hashlib.sha256(json.dumps(sorted(map(sorted, groups))).encode()).hexdigest()[:8]

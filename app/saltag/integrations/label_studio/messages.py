@@ -5,9 +5,15 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
 
+MAX_BODY_BYTES = 32 * 1024**2
+"""Label Studio sends all selected tasks in one request, and up to 5,000 annotations in another."""
+MAX_TASKS = 20_000
+
 T = TypeVar("T")
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
+ProjectId = Annotated[Id, BeforeValidator(lambda uid: str(uid).partition(".")[0])]
+"""Read from a project's uid, such as "3.1746612998"."""
 OneOrMore = Annotated[
     list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 ]
@@ -17,6 +23,8 @@ class Item(BaseModel):
     """One answer in an annotation. The shape of its value depends on its control."""
 
     from_name: str = ""
+    item_index: int | None = None
+    """Which of a list of pictures it is about."""
     value: Any = None
 
 
@@ -53,8 +61,19 @@ class Project(BaseModel):
         return f"{self.id}.{int(self.created_at.timestamp())}" if self.created_at else str(self.id)
 
 
+class ProjectPage(BaseModel):
+    count: int
+
+
+class SetupRequest(BaseModel):
+    """Its address and token are left unread: those are for the operator to choose."""
+
+    project: ProjectId | None = None
+
+
 class PredictionRequest(BaseModel):
-    tasks: list[Task]
+    project: ProjectId
+    tasks: Annotated[list[Task], Field(max_length=MAX_TASKS)]
     label_config: str
 
 

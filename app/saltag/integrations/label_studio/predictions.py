@@ -1,15 +1,18 @@
 """Pre-labelling tasks."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import structlog
 
 from saltag.errors import CollectionNotFound, Problem
-from saltag.integrations.label_studio.controls import Control, read_controls
+from saltag.integrations.fetching import OnChunk
+from saltag.integrations.label_studio.controls import Control, LabellingConfig
 from saltag.integrations.label_studio.messages import PredictionRequest, Task
+from saltag.integrations.label_studio.pictures import fetch_picture
 from saltag.integrations.label_studio.studio import Studio
 from saltag.schemas import AnnotateOptions, Annotation
 from saltag.service.service import Service
@@ -19,10 +22,10 @@ from saltag.service.workers.pool import Ticket
 log = structlog.get_logger()
 
 Json = dict[str, Any]
+MemoryShare = Callable[[], AbstractContextManager[OnChunk]]
+"""Counts a download against the caller's share of memory, until the block ends."""
 
 _EMPTY_VERSION = "saltag-empty"
-# Label Studio never asks twice for one version, and a task that got no answer deserves it.
-_NO_ANSWER_VERSION = "saltag-no-answer"
 # After 100 seconds Label Studio gives up, and then keeps nothing of the batch.
 _DEADLINE_SECONDS = 85
 
@@ -40,54 +43,59 @@ class Predictions:
             return _EMPTY_VERSION
         return f"{name}-{collection.created_at:%Y%m%d%H%M%S}-r{collection.revision}"
 
-    async def predict(self, name: str, asked: PredictionRequest, ticket: Ticket) -> list[Json]:
-        """One for each task, in order."""
-        controls = await asyncio.to_thread(read_controls, asked.label_config)
+    async def predict(
+        self, name: str, asked: PredictionRequest, ticket: Ticket, memory: MemoryShare
+    ) -> list[Json | list[Json]]:
+        """For each task in order, a prediction or an empty list.
+
+        Label Studio would store an empty prediction, and not ask again when the task is opened.
+        """
+        config = await asyncio.to_thread(LabellingConfig, asked.label_config)
         version = await self.model_version(name)
+        results: list[Json | list[Json]] = [[]] * len(asked.tasks)
         if version == _EMPTY_VERSION:
-            return [_prediction(version, [])] * len(asked.tasks)
-        predictions = [_prediction(_NO_ANSWER_VERSION, [])] * len(asked.tasks)
+            return results
+
+        async def annotate(task: Task, address: str, options: AnnotateOptions) -> Annotation:
+            with memory() as hold:
+                data = await fetch_picture(self._studio, asked.project, task.id, address, hold)
+                answers = self._service.answers
+                return await answers.annotate(name, data, options, ticket, may_keep=False)
+
+        async def items_for(task: Task) -> list[Json]:
+            by_address = defaultdict(list)
+            for control in await asyncio.to_thread(config.controls_for, task):
+                by_address[control.address].append(control)
+            items: list[Json] = []
+            for address, controls in by_address.items():
+                objects = any(control.kind == "rectanglelabels" for control in controls)
+                answer = await annotate(task, address, AnnotateOptions(objects=objects))
+                for control in controls:
+                    items += (_choices if control.kind == "choices" else _rectangles)(
+                        control, answer
+                    )
+            return items
 
         async def predict_task(position: int) -> None:
             task = asked.tasks[position]
             try:
-                items = await self._items(name, task, controls, ticket)
+                if items := await items_for(task):
+                    results[position] = _prediction(version, items)
             except Problem as problem:
                 log.warning("task not predicted", collection=name, task=task.id, why=problem.detail)
             except Exception:
                 log.exception("task not predicted", collection=name, task=task.id)
-            else:
-                predictions[position] = _prediction(version, items)
 
         with suppress(TimeoutError):
             async with asyncio.timeout(_DEADLINE_SECONDS):
                 at_once = 2 * self._service.pool.size
                 await for_each(range(len(asked.tasks)), predict_task, at_once=at_once)
-        return predictions
-
-    async def _items(
-        self, name: str, task: Task, controls: Sequence[Control], ticket: Ticket
-    ) -> list[Json]:
-        options = AnnotateOptions(objects=any(c.kind == "rectanglelabels" for c in controls))
-        answers: dict[str, Annotation] = {}
-        items: list[Json] = []
-        for control in controls:
-            if (address := control.address_in(task)) is None:
-                continue
-            if address not in answers:
-                data = await self._studio.picture(task.id, address)
-                answers[address] = await self._service.answers.annotate(
-                    name, data, options, ticket, may_keep=False
-                )
-            items += (_choices if control.kind == "choices" else _rectangles)(
-                control, answers[address]
-            )
-        return items
+        return results
 
 
 def _prediction(version: str, items: list[Json]) -> Json:
     """As sure as its least sure part, so that sorting by score puts the doubtful tasks first."""
-    score = min((item["score"] for item in items), default=0.0)
+    score = min(item["score"] for item in items)
     return {"model_version": version, "score": score, "result": items}
 
 
@@ -117,7 +125,8 @@ def _rectangles(control: Control, answer: Annotation) -> Iterator[Json]:
 
 
 def _item(control: Control, value: Json, score: float | None) -> Json:
-    return {
+    position = {} if control.item_index is None else {"item_index": control.item_index}
+    return position | {
         "from_name": control.name,
         "to_name": control.image_name,
         "type": control.kind,

@@ -1,28 +1,33 @@
 """The routes that Label Studio calls on an ML backend."""
 
+import asyncio
 import base64
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.security.utils import get_authorization_scheme_param
 
 from saltag.api.access import QueryRoute
-from saltag.api.bodies import read_json
+from saltag.api.bodies import MAX_JSON_BYTES, read_json
 from saltag.api.dependencies import Name, caller_of, ticket_for
-from saltag.errors import Unauthorized
-from saltag.integrations.label_studio.claims import rename_claims
-from saltag.integrations.label_studio.messages import Event, PredictionRequest
+from saltag.api.uploads import key_memory
+from saltag.errors import CollectionNotFound, Unauthorized
+from saltag.integrations.label_studio.bindings import Bindings
+from saltag.integrations.label_studio.jobs import Sync, Withdraw, job_for, project_of
+from saltag.integrations.label_studio.messages import (
+    MAX_BODY_BYTES,
+    Event,
+    PredictionRequest,
+    SetupRequest,
+)
 from saltag.integrations.label_studio.predictions import Predictions
+from saltag.integrations.label_studio.runner import JobRunner
 from saltag.integrations.label_studio.studio import Studio
-from saltag.integrations.label_studio.webhooks import Webhooks
-from saltag.service.service import Service
-from saltag.service.workers.pool import Ticket
 
 _PREFIX = "/v1/integrations/label-studio/{name}"
-# Label Studio sends all selected tasks in one request, and up to 5,000 annotations in another.
-_MAX_BODY_BYTES = 32 * 1024**2
 
 
 class PredictingRoute(QueryRoute):
@@ -46,34 +51,53 @@ class TeachingRoute(PredictingRoute):
     needs_admin = True
 
 
-def connect(service: Service) -> list[APIRouter]:
-    studio = Studio(service.settings)
-    predictions, webhooks = Predictions(service, studio), Webhooks(service, studio)
-    service.labels.on_rename.append(rename_claims)
+def backend_routers(
+    studio: Studio, bindings: Bindings, predictions: Predictions, runner: JobRunner
+) -> list[APIRouter]:
     predicting = APIRouter(prefix=_PREFIX, route_class=PredictingRoute, include_in_schema=False)
     teaching = APIRouter(prefix=_PREFIX, route_class=TeachingRoute, include_in_schema=False)
+
+    async def require_bound(name: str, project: int, request: Request) -> None:
+        """Only a write makes a collection, or opening a task would bring a deleted one back."""
+        with suppress(CollectionNotFound):
+            await asyncio.to_thread(bindings.require, name, project, caller_of(request))
 
     @predicting.get("/health")
     async def label_studio_health(name: Name) -> dict[str, str]:
         return {"status": "UP"}
 
     @predicting.post("/setup")
-    async def label_studio_setup(name: Name) -> dict[str, str]:
-        """The body is left unread: the address and token in it are for the operator to choose."""
+    async def label_studio_setup(name: Name, request: Request) -> dict[str, str]:
+        asked, _ = await read_json(request, SetupRequest, MAX_JSON_BYTES)
+        if asked.project is not None:
+            await require_bound(name, asked.project, request)
         return {"model_version": await predictions.model_version(name)}
 
     @predicting.post("/predict")
     async def label_studio_predict(name: Name, request: Request) -> dict[str, Any]:
-        asked, _ = await read_json(request, PredictionRequest, _MAX_BODY_BYTES)
+        asked, _ = await read_json(request, PredictionRequest, MAX_BODY_BYTES)
+        await require_bound(name, asked.project, request)
         # A single task is one that someone has just opened.
         is_live = len(asked.tasks) == 1
         ticket = replace(ticket_for(request, live=is_live), patient=not is_live)
-        return {"results": await predictions.predict(name, asked, ticket)}
+        memory = partial(key_memory, request)
+        return {"results": await predictions.predict(name, asked, ticket, memory)}
 
     @teaching.post("/webhook")
     async def label_studio_webhook(name: Name, request: Request) -> dict[str, str]:
-        event, size = await read_json(request, Event, _MAX_BODY_BYTES)
-        webhooks.accept(name, event, size, Ticket(caller_of(request).key_id, patient=True))
+        """Label Studio may wait only a second, so the work is stored now and done later."""
+        event, _ = await read_json(request, Event, MAX_BODY_BYTES)
+        if project := project_of(event):
+            caller = caller_of(request)
+            job = await asyncio.to_thread(job_for, event, project)
+            if isinstance(job, Sync):
+                studio.require_address()
+            create = not isinstance(job, Withdraw)
+            with suppress(CollectionNotFound):
+                bound = await asyncio.to_thread(
+                    bindings.require, name, project.id, caller, create=create
+                )
+                await runner.submit(bound, job, caller.key_id)
         return {"status": "ok"}
 
     return [predicting, teaching]

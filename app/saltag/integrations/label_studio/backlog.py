@@ -1,0 +1,205 @@
+"""The queue of jobs, which is in the database so that no acknowledged webhook is lost.
+
+A project's jobs run in order, on the replica that holds its lease. Every write checks the lease,
+so a replica that stalled and was replaced changes nothing. A job is deleted only once it is done,
+and doing it twice is harmless. One that fails is retried later and holds up no other; a newer job
+about the same annotation drops the retry, which would else undo it.
+
+All functions here block on the database, so call them from a thread.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
+
+from saltag.errors import CollectionNotFound, Overloaded
+from saltag.integrations.label_studio.bindings import LIVE_BINDINGS, Binding
+from saltag.integrations.label_studio.jobs import JOB_FORMAT, Job, Sync, Teach, Withdraw
+from saltag.integrations.label_studio.tables import bindings, jobs
+from saltag.storage.database import Database
+from saltag.storage.sql import chunks
+from saltag.storage.tables import UtcTime, keys
+
+LEASE_SECONDS = 12
+MAX_WAITING_BYTES = 64 * 1024**2
+"""For each project's new jobs, and as much again for its retries."""
+MAX_FAILURES = 35
+"""With pauses that double from two seconds to an hour, that is about a day."""
+
+_MIN_JOB_BYTES = 4096
+_MAX_PAUSE_SECONDS = 3600
+_IS_NEW = jobs.c.retry_at.is_(None)
+
+
+class Interrupted(Exception):
+    """Another replica has the lease, or the job went with its key, binding or collection."""
+
+
+def put(database: Database, binding: Binding, job: Job, key_id: str) -> None:
+    with database.write() as connection:
+        # The lock makes the jobs' numbers follow the order of their commits.
+        locked = select(bindings.c.id).where(bindings.c.id == binding.id).with_for_update()
+        if not connection.scalar(locked):
+            raise CollectionNotFound("The collection was deleted, or the project was unbound.")
+        if isinstance(job, Sync):
+            _drop_waiting_syncs(connection, binding)
+        stored_key = connection.scalar(select(keys.c.id).where(keys.c.id == key_id))
+        if not _insert(connection, binding, job, stored_key, failures=0):
+            raise Overloaded("Too many annotations wait to be learned. Start training later.")
+
+
+def unattended(database: Database) -> list[Binding]:
+    """The projects that have a job to run and no replica to run it."""
+    with database.read() as connection:
+        now = _now(connection)
+        has_job = exists().where(jobs.c.binding_id == bindings.c.id, _is_due(now))
+        rows = connection.execute(LIVE_BINDINGS.where(has_job, _is_free(now)))
+        return [Binding(*row) for row in rows]
+
+
+class Lease:
+    """The right to run one project's jobs. It lapses unless it is renewed."""
+
+    def __init__(self, database: Database, binding: Binding) -> None:
+        self.binding = binding
+        self.database = database
+        self._id = uuid4()
+        self.is_ours = (bindings.c.id == binding.id) & (bindings.c.lease == self._id)
+
+    def acquire(self) -> bool:
+        with self.database.write() as connection:
+            is_free = (bindings.c.id == self.binding.id) & _is_free(_now(connection))
+            return self._extend(connection, is_free)
+
+    def renew(self) -> None:
+        with self.database.write() as connection:
+            self._extend(connection, self.is_ours)
+
+    def release(self) -> None:
+        with self.database.write() as connection:
+            free = update(bindings).values(lease=None, lease_expires_at=None)
+            connection.execute(free.where(self.is_ours))
+
+    def next_job(self) -> "RunningJob | None":
+        """Retries come last, so that every job that could supersede one has run."""
+        is_live = LIVE_BINDINGS.where(self.is_ours).exists()
+        query = select(jobs).where(jobs.c.binding_id == self.binding.id, is_live).limit(1)
+        with self.database.read() as connection:
+            due = query.where(_is_due(_now(connection)))
+            row = connection.execute(due.order_by(_IS_NEW.desc(), jobs.c.pk)).first()
+        if row is None:
+            return None
+        return RunningJob(
+            self, row.pk, JOB_FORMAT.validate_json(row.body), row.key_id, row.failures
+        )
+
+    def _extend(self, connection: Connection, condition: ColumnElement[bool]) -> bool:
+        expiry = _now(connection) + timedelta(seconds=LEASE_SECONDS)
+        taken = update(bindings).where(condition).values(lease=self._id, lease_expires_at=expiry)
+        return connection.execute(taken).rowcount > 0
+
+
+@dataclass(frozen=True)
+class RunningJob:
+    lease: Lease
+    pk: int
+    job: Job
+    key_id: str | None
+    failures: int
+
+    def may_write(self, connection: Connection) -> bool:
+        """If so, no other replica can take the lease until this transaction ends."""
+        query = select(bindings.c.id).join(jobs).where(self.lease.is_ours, jobs.c.pk == self.pk)
+        return bool(connection.scalar(query.with_for_update(of=bindings)))
+
+    def start(self) -> None:
+        """Drop the retries that this job supersedes."""
+        binding = self.lease.binding
+        retries = delete(jobs).where(jobs.c.binding_id == binding.id, ~_IS_NEW)
+        with self._writing() as connection:
+            for is_superseded in _superseded_by(self.job):
+                connection.execute(retries.where(jobs.c.pk != self.pk, is_superseded))
+            if isinstance(self.job, Sync):
+                self._set_error(connection, None)
+
+    def fail(self, part: Job, why: str, *, retry: bool) -> bool:
+        """Record that the job, or a part of it, failed. Returns whether that will be retried."""
+        with self._writing() as connection:
+            self._set_error(connection, why)
+            failures = self.failures + 1
+            if not retry or failures == MAX_FAILURES:
+                return False
+            return _insert(connection, self.lease.binding, part, self.key_id, failures)
+
+    def finish(self) -> None:
+        with self._writing() as connection:
+            connection.execute(delete(jobs).where(jobs.c.pk == self.pk))
+
+    def _set_error(self, connection: Connection, why: str | None) -> None:
+        connection.execute(update(bindings).where(self.lease.is_ours).values(last_error=why))
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        with self.lease.database.write() as connection:
+            if not self.may_write(connection):
+                raise Interrupted
+            yield connection
+
+
+def _insert(
+    connection: Connection, binding: Binding, job: Job, key_id: str | None, failures: int
+) -> bool:
+    """Returns false if there is no room for it."""
+    body = JOB_FORMAT.dump_json(job)
+    size = max(len(body), _MIN_JOB_BYTES)
+    alike = jobs.c.binding_id == binding.id, ~_IS_NEW if failures else _IS_NEW
+    used = connection.scalar(select(func.sum(jobs.c.size)).where(*alike)) or 0
+    if used + size > MAX_WAITING_BYTES:
+        return False
+    row = insert(jobs).values(
+        binding_id=binding.id, key_id=key_id, kind=job.kind, failures=failures, size=size, body=body
+    )
+    if failures:
+        pause = timedelta(seconds=min(2**failures, _MAX_PAUSE_SECONDS))
+        row = row.values(retry_at=_now(connection) + pause)
+    if isinstance(job, Teach) and len(job.lessons) == 1:
+        source = job.lessons[0].source
+        row = row.values(task=source.task, annotation=source.annotation)
+    connection.execute(row)
+    return True
+
+
+def _drop_waiting_syncs(connection: Connection, binding: Binding) -> None:
+    """Label Studio can be set to train after every annotation, and only the last need run."""
+    new = jobs.c.binding_id == binding.id, _IS_NEW
+    if running := connection.scalar(select(func.min(jobs.c.pk)).where(*new)):
+        connection.execute(delete(jobs).where(*new, jobs.c.kind == "sync", jobs.c.pk > running))
+
+
+def _superseded_by(job: Job) -> list[ColumnElement[bool]]:
+    match job:
+        case Teach():
+            tasks, annotations = [], [lesson.source.annotation for lesson in job.lessons]
+        case Withdraw():
+            tasks, annotations = job.tasks, job.annotations
+        case Sync():
+            return [jobs.c.kind != "withdraw"]
+    return [*map(jobs.c.task.in_, chunks(tasks)), *map(jobs.c.annotation.in_, chunks(annotations))]
+
+
+def _now(connection: Connection) -> datetime:
+    """The database's time, since the replicas' clocks may differ."""
+    now: datetime = connection.execute(select(func.now(type_=UtcTime))).scalar_one()
+    return now
+
+
+def _is_due(now: datetime) -> ColumnElement[bool]:
+    return _IS_NEW | (jobs.c.retry_at <= now)
+
+
+def _is_free(now: datetime) -> ColumnElement[bool]:
+    return bindings.c.lease.is_(None) | (bindings.c.lease_expires_at <= now)

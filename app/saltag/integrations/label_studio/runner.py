@@ -1,0 +1,82 @@
+"""The background task that runs the stored jobs. Every replica has one."""
+
+import asyncio
+from contextlib import suppress
+from uuid import UUID
+
+import structlog
+
+from saltag.errors import CollectionNotFound
+from saltag.integrations.label_studio import backlog
+from saltag.integrations.label_studio.backlog import LEASE_SECONDS, Interrupted, Lease
+from saltag.integrations.label_studio.bindings import Binding
+from saltag.integrations.label_studio.jobs import Job
+from saltag.integrations.label_studio.studio import Studio
+from saltag.integrations.label_studio.teacher import Teacher
+from saltag.service.service import Service
+from saltag.service.tasks import background, logging_failure
+
+log = structlog.get_logger()
+
+_POLL_SECONDS = 2.0
+
+
+class JobRunner:
+    def __init__(self, service: Service, studio: Studio) -> None:
+        self._service = service
+        self._studio = studio
+        self._submitted = asyncio.Event()
+        self._attended: set[UUID] = set()
+
+    async def submit(self, binding: Binding, job: Job, key_id: str) -> None:
+        """Returns once the job is stored."""
+        await asyncio.to_thread(backlog.put, self._service.database, binding, job, key_id)
+        self._submitted.set()
+
+    async def run(self) -> None:
+        """Runs until it is cancelled. Each project gets a task, so that none holds up another."""
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                self._submitted.clear()
+                with logging_failure("looking for Label Studio's webhooks"):
+                    database = self._service.database
+                    for binding in await asyncio.to_thread(backlog.unattended, database):
+                        if binding.id not in self._attended:
+                            self._attended.add(binding.id)
+                            tasks.create_task(self._attend(binding))
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_POLL_SECONDS):
+                        await self._submitted.wait()
+
+    async def _attend(self, binding: Binding) -> None:
+        structlog.contextvars.bind_contextvars(
+            collection=binding.collection_name, project=binding.project
+        )
+        lease = Lease(self._service.database, binding)
+        with logging_failure("learning from Label Studio"):
+            if await asyncio.to_thread(lease.acquire):
+                try:
+                    async with background(_keep_renewing(lease)):
+                        await self._run_jobs(lease)
+                finally:
+                    with logging_failure("releasing a lease"):
+                        await asyncio.to_thread(lease.release)
+                # A job may have come just before the release.
+                self._submitted.set()
+        self._attended.remove(binding.id)
+
+    async def _run_jobs(self, lease: Lease) -> None:
+        while running := await asyncio.to_thread(lease.next_job):
+            try:
+                await asyncio.to_thread(running.start)
+                await Teacher(self._service, self._studio, running).run()
+                await asyncio.to_thread(running.finish)
+            except (Interrupted, CollectionNotFound):
+                log.info("job interrupted", kind=running.job.kind)
+
+
+async def _keep_renewing(lease: Lease) -> None:
+    while True:
+        await asyncio.sleep(LEASE_SECONDS / 4)
+        with logging_failure("renewing a lease"):
+            await asyncio.to_thread(lease.renew)

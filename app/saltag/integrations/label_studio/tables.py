@@ -1,0 +1,51 @@
+"""The integration's tables. They share the core's metadata, so that Alembic sees one schema."""
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+    Uuid,
+)
+
+from saltag.storage.tables import RowNumber, UtcTime, metadata
+
+# The Label Studio projects that each collection serves.
+bindings = Table(
+    "label_studio_bindings",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    Column("collection_id", Uuid, ForeignKey("collections.id", ondelete="CASCADE"), nullable=False),
+    Column("project", BigInteger, nullable=False),
+    # Only the replica that holds the lease runs the project's jobs.
+    Column("lease", Uuid),
+    Column("lease_expires_at", UtcTime),
+    Column("last_error", Text),
+    UniqueConstraint("collection_id", "project"),
+)
+
+# What acknowledged webhooks ask for, until it is done.
+jobs = Table(
+    "label_studio_jobs",
+    metadata,
+    Column("pk", RowNumber, primary_key=True),
+    Column("binding_id", Uuid, ForeignKey(bindings.c.id, ondelete="CASCADE"), nullable=False),
+    # The key that sent it; null for the server's own. Revoking a key drops its jobs.
+    Column("key_id", Text, ForeignKey("keys.id", ondelete="CASCADE")),
+    Column("kind", Text, nullable=False),
+    # Set if the job is about one annotation, so that a later job can supersede its retry.
+    Column("task", BigInteger),
+    Column("annotation", BigInteger),
+    Column("failures", Integer, nullable=False),
+    # Null until it has failed.
+    Column("retry_at", UtcTime),
+    Column("size", Integer, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    Index(None, "binding_id", "retry_at", "pk"),
+    sqlite_autoincrement=True,
+)
