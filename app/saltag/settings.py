@@ -80,7 +80,7 @@ class Settings(SharedSettings):
     index_memory_bytes: int = Field(default=4 * GIBIBYTE, gt=0)
 
     max_pixels: int = Field(default=260_000_000, gt=0)
-    max_archive_bytes: int = Field(default=100 * GIBIBYTE, gt=0)
+    max_archive_bytes: int | None = Field(default=None, gt=0)
 
     fetch_hosts: Annotated[tuple[Host, ...], NoDecode, BeforeValidator(_comma_separated)] = ()
     fetch_timeout: float = Field(default=20, gt=0)

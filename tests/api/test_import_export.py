@@ -76,24 +76,24 @@ def test_an_import_that_learned_nothing_is_an_error(collection, bring):
     assert len(refusal.value.members["skipped"]) == 2
 
 
-def test_resuming_sends_only_what_is_missing(sqlite_server, tmp_path):
+def test_resuming_sends_only_what_is_missing(sqlite_server, tmp_path, monkeypatch):
     collection = sqlite_server.new_collection()
     collection.import_archive(zipped(labelled_files("cat", each=9)))
     folder = folder_of(tmp_path, labelled_files("cat", "coffee", each=9))
-    counters = [
-        'saltag_stage_seconds_count{stage="store"}',
-        'saltag_request_seconds_count{operation="import_archive",status="200"}',
-    ]
-    before, progress = [*map(sqlite_server.metric, counters)], []
+    sent, progress, send = [], [], collection._import_part
+    monkeypatch.setattr(collection, "_import_part", lambda *a: sent.append(a[0]) or send(*a))
 
     report = collection.learn(folder, on_progress=progress.append)
 
     assert (report.added, report.duplicates) == (9, 9)
     assert [(step.done, step.total) for step in progress] == [(n, 18) for n in range(1, 19)]
-    pictures, requests = (
-        sqlite_server.metric(c) - n for c, n in zip(counters, before, strict=True)
-    )
-    assert (pictures, requests) == (9, 2)
+    assert len(sent) == 3
+    went = [
+        name
+        for name, data in labelled_files("cat", "coffee", each=9).items()
+        if data in b"".join(sent)
+    ]
+    assert went == [*labelled_files("coffee", each=9)]
 
 
 def test_copies_under_one_label_are_one_example_with_each_path(collection, bring):

@@ -92,8 +92,8 @@ def test_every_system_can_unpack_the_paths():
 
 
 def test_a_newer_version_is_refused():
-    header = '{"format": "saltag-export", "version": 2, "all": "different"}'
-    with pytest.raises(InvalidDataset, match=r"version 2.*Upgrade"):
+    header = '{"format": "saltag-export", "version": 3, "all": "different"}'
+    with pytest.raises(InvalidDataset, match=r"version 3.*Upgrade"):
         read_dataset({"saltag-export.json": header})
 
 
@@ -146,3 +146,33 @@ def test_damaged_records_give_sound_entries_or_a_problem(name, data):
     with contextlib.suppress(InvalidDataset):
         dataset = read_dataset(SOUND | {name: data.draw(damaged([SOUND[name]]))})
         assert all(bool(e.labels) == (e.state == "labelled") for e in dataset.entries)
+
+
+TIGHT = dataclasses.replace(LIMITS, max_entries=3, max_unpacked_bytes=1000, max_file_bytes=1000)
+
+
+def test_an_export_of_any_size_passes_the_limits_on_zips():
+    many_refs = tuple(f"{number:0500}" for number in range(1000))
+    examples = [example(number, state="review", data=b"") for number in range(50)]
+    examples[0] = dataclasses.replace(examples[0], refs=many_refs)
+    assert len(read_dataset(exported(examples), TIGHT).entries) == 50
+    assert len(read_dataset(exported(examples[1:]), TIGHT).entries) == 49
+
+
+@pytest.mark.parametrize(
+    ("bomb", "limit"),
+    [
+        ({"review/a.png": bytes(1_000_000)}, "UNPACKED_BYTES"),
+        ({f"{number}": b"" for number in range(1000)}, "ARCHIVE_ENTRIES"),
+    ],
+)
+def test_a_bomb_that_poses_as_an_export_is_refused(bomb, limit):
+    with pytest.raises(ArchiveTooLarge, match=limit):
+        read_dataset(files_in(exported([])) | bomb, TIGHT)
+
+
+def test_in_version_1_the_refs_that_name_pictures_count_as_paths():
+    files = files_in(exported([dataclasses.replace(EXAMPLES[2], refs=("cat/1.jpg", "sku-7"))]))
+    assert read_dataset(files).entries[0].paths == []
+    files["examples.jsonl"] = files["examples.jsonl"].replace(b',"paths":[]', b"")
+    assert read_dataset(files).entries[0].paths == ["cat/1.jpg"]

@@ -88,6 +88,17 @@ def test_an_import_shows_its_progress_across_screens_and_can_be_stopped(tab, pet
     assert 0 < pets.info().labels["rocket"] < 300
 
 
+def test_an_import_never_goes_into_a_collection_made_since_under_its_name(tab, pets):
+    tab.visit(pets, "add")
+    tab.choose("Choose pictures or a zip", {"a.zip": zipped(labelled_files("rocket"))})
+    pets.delete()
+    pets.create()
+
+    learn(tab, "The collection was deleted")
+
+    assert pets.info().examples == 0
+
+
 def test_the_packed_zip_holds_exactly_the_files(tab):
     chance = random.Random(0)
     sizes = [0, 1, 2**21, 2**21 + 1, *(chance.randrange(5000) for _ in range(20))]

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import shutil
 import tempfile
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -91,10 +92,10 @@ async def picture_upload(
 async def archive_upload(request: Request) -> ArchiveUpload:
     """The zip goes to a temporary file, which the caller closes."""
     settings = service_of(request).settings
-    limit = settings.max_archive_bytes
+    limit = settings.max_archive_bytes or shutil.disk_usage(settings.data_dir).free * 9 // 10
     refusal = ArchiveTooLarge(
-        f"The zip has more than {limit:,} bytes (SALTAG_MAX_ARCHIVE_BYTES). Split it, "
-        "or run `saltag learn`, which sends its pictures one by one."
+        f"The zip has more than {limit:,} bytes (SALTAG_MAX_ARCHIVE_BYTES, by default what the "
+        "disk has room for). Split it, or run `saltag learn`, which sends it in small parts."
     )
     with ExitStack() as on_failure:
         # Not in the system's temporary folder, which is often in memory.

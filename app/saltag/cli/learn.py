@@ -24,7 +24,7 @@ from saltag.cli.terminal import (
 from saltag.client import Client, Collection
 from saltag.client.parallel import DEFAULT_PARALLEL
 from saltag.datasets.importing import open_source, require_entries, start_report
-from saltag.errors import NothingLearned, SaltagError
+from saltag.errors import CollectionNotFound, NothingLearned, SaltagError
 from saltag.schemas import ImportOptions, ImportProgress, ImportReport
 from saltag.schemas.imports import new_batch_name
 from saltag.settings import ClientSettings
@@ -111,8 +111,8 @@ def _learn_with_progress(
         report = ImportReport.model_validate({**problem.members, "batch": options.batch})
         (print_json if as_json else _print_left_out)(report)
         raise
-    except (KeyboardInterrupt, SaltagError):
-        if started:
+    except (KeyboardInterrupt, SaltagError) as error:
+        if started and not isinstance(error, CollectionNotFound):
             say(f"Stopped. To resume, run it again with --batch {options.batch}", stderr=True)
         raise
 

@@ -67,11 +67,16 @@ class Client(ServerRoutes):
             time.sleep(pause)
 
     def _stream(self, path: str) -> Iterator[bytes]:
-        with self._connection.translating_errors(), self._http.stream("GET", path) as response:
-            if not response.is_success:
+        started_at = time.monotonic()
+        while True:
+            with self._connection.translating_errors(), self._http.stream("GET", path) as response:
+                if response.is_success:
+                    yield from response.iter_bytes()
+                    return
                 response.read()
-            self._connection.check(response)
-            yield from response.iter_bytes()
+            if (pause := self._connection.pause_before_retry(response, started_at)) is None:
+                self._connection.check(response)
+            time.sleep(pause or 0)
 
 
 class Collection(BlockingRoutes):

@@ -39,7 +39,7 @@ def _pictures(dataset: Dataset, skipped: list[SkippedFile]) -> Iterator[Exported
     names: dict[str, str] = {}
     for entry in dataset.entries:
         try:
-            picture = as_exported(replace(entry, refs=(entry.file,)), entry.read())
+            picture = as_exported(replace(entry, refs=(entry.file,)))
         except Problem as problem:
             skipped.append(SkippedFile(file=entry.file, reason=problem.detail))
             continue

@@ -18,8 +18,7 @@ from saltag.datasets.export import (
 from saltag.datasets.importing import EntryReader, open_source, require_entries, start_report
 from saltag.datasets.model import CollectionHeader, Entry
 from saltag.errors import CollectionNotFound, NothingLearned, Problem
-from saltag.repeats import outcome_of_repeat
-from saltag.schemas import ExampleInfo, ImportOptions, ImportProgress, ImportReport, SkippedFile
+from saltag.schemas import ImportOptions, ImportProgress, ImportReport, SkippedFile
 from saltag.settings import ClientSettings
 
 _PICTURES_PER_PART = 8
@@ -38,17 +37,23 @@ def learn(
     on_progress: Callable[[ImportProgress], None] | None,
     parallel: int,
 ) -> ImportReport:
+    info = None
+    with suppress(CollectionNotFound):
+        info = collection.info()
     with open_source(source, options, ClientSettings()) as dataset:
         report = start_report(dataset, options)
         require_entries(dataset, report)
-        sender = _Sender(collection, ImportOptions(batch=report.batch, replace=options.replace))
-        with suppress(CollectionNotFound):
-            sender.may_be_stored = collection.info().examples > 0
         header = dataset.header or NO_HEADER
-        if pipeline and dataset.header and not sender.may_be_stored:
+        if pipeline and dataset.header and not (info and info.examples):
             header = replace(header, pipeline=pipeline)
-        elif pipeline:
-            collection.create(pipeline=pipeline)
+        elif pipeline and not (info and info.pipeline == pipeline):
+            created = collection.create(pipeline=pipeline)
+            info = info or created
+        collection_id = options.collection_id or (info.id if info else None)
+        sent = ImportOptions(
+            batch=report.batch, replace=options.replace, collection_id=collection_id
+        )
+        sender = _Sender(collection, sent, may_be_stored=bool(info and info.examples))
 
         done = itertools.count(1)
         for part, result in sender.send_all(_split(dataset.entries), header, parallel):
@@ -83,43 +88,37 @@ def _split(entries: Iterable[Entry]) -> Iterator[_Part]:
 class _Sender:
     collection: BlockingRoutes
     options: ImportOptions
-    may_be_stored: bool = False
+    may_be_stored: bool
 
     def send_all(
         self, parts: Iterator[_Part], header: CollectionHeader, parallel: int
     ) -> Iterator[tuple[_Part, ImportReport]]:
-        # One at a time until a part is accepted, because that one sets the collection up.
+        # One at a time until a part is accepted. That one sets the collection up, and its id
+        # keeps the others from making the collection anew if it is deleted.
         for part in parts:
             yield part, (report := self._send(part, header))
-            if report.learned:
+            if report.collection_id:
+                self.options.collection_id = report.collection_id
                 break
         yield from in_parallel(lambda part: (part, self._send(part, NO_HEADER)), parts, parallel)
 
     def _send(self, part: _Part, header: CollectionHeader) -> ImportReport:
-        report, missing = ImportReport(batch=""), []
+        """A stored picture goes without its bytes, so that the batch still counts it as its own."""
+        report, pictures = ImportReport(batch=""), []
         ids = [key for key in part if isinstance(key, str)]
         found = self.collection.look_up(ids).items if self.may_be_stored else []
-        stored = {example.id: example for example in found}
+        stored = {example.id for example in found}
         for key, entry in part.items():
+            if isinstance(key, Problem):
+                report.count(entry.file, key)
+                continue
             try:
-                if isinstance(key, Problem):
-                    report.count(entry.file, key)
-                elif key in stored and self._is_stored(entry, stored[key]):
-                    report.count(entry.file, "duplicate")
-                else:
-                    missing.append((entry.file, as_exported(entry, entry.read())))
+                pictures.append((entry.file, as_exported(entry, key if key in stored else None)))
             except Problem as problem:
                 report.count(entry.file, problem)
-        if header.pipeline and (report.duplicates or not part):
-            report.merge(self._import(header, []))
-        if missing:
-            report.merge(self._import(header, missing))
+        if pictures or not part:
+            report.merge(self._import(header, pictures))
         return report
-
-    def _is_stored(self, entry: Entry, stored: ExampleInfo) -> bool:
-        """Whether sending it would change nothing. Raises `LabelConflict` as the server would."""
-        outcome = outcome_of_repeat(entry, stored, replace=self.options.replace)
-        return outcome == "duplicate" and {*entry.refs} <= {*stored.refs}
 
     def _import(
         self, header: CollectionHeader, pictures: list[tuple[str, ExportedExample]]

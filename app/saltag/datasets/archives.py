@@ -9,14 +9,19 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import IO
 
+from saltag.datasets.export_format import EXAMPLES_FILE, HEADER_FILE
 from saltag.datasets.listing import File, Listing, Parts, decode_name, is_litter, shown
 from saltag.datasets.model import Limits, Skipped
 from saltag.errors import ArchiveTooLarge, InvalidDataset
 
 _MAX_PATH_DEPTH = 40
+_LOCAL_HEADER_BYTES = 30
+# The least that an example adds to an export: two headers that hold its id, a record, a picture.
+_MIN_EXPORTED_BYTES = 300
 _ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
 _UNICODE_PATH_FIELD = 0x7075
@@ -44,7 +49,9 @@ def list_archive(stream: IO[bytes], name_encoding: str | None, limits: Limits) -
             listing.skipped.append(Skipped(shown(parts), fault))
         else:
             opener = partial(archive.open, info)
-            listing.files.append(File(parts, info.file_size, limits.max_file_bytes, opener))
+            # The records grow with the collection, so only what unpacking adds to them counts.
+            free = info.compress_size if parts[-1] == EXAMPLES_FILE else 0
+            listing.files.append(File(parts, info.file_size, limits.max_file_bytes + free, opener))
     return listing
 
 
@@ -83,10 +90,26 @@ def _unicode_path(extra: bytes, raw_name: bytes) -> bytes | None:
     return None
 
 
+def _raised_for_export(stream: IO[bytes], size: int, limits: Limits) -> Limits:
+    """An export may be of any size. Time and memory stay in proportion to the bytes that came.
+
+    So a zip that only poses as one gains no more than a true export of its size would take.
+    """
+    stream.seek(_LOCAL_HEADER_BYTES)
+    if stream.read(len(HEADER_FILE)) != HEADER_FILE.encode():
+        return limits
+    return replace(
+        limits,
+        max_entries=max(limits.max_entries, 2 + size // _MIN_EXPORTED_BYTES),
+        max_unpacked_bytes=max(limits.max_unpacked_bytes, size),
+    )
+
+
 class _Archive:
     def __init__(self, stream: IO[bytes], limits: Limits) -> None:
         self._lock = threading.Lock()
         size = stream.seek(0, io.SEEK_END)
+        limits = _raised_for_export(stream, size, limits)
         guard = _DirectoryGuard(stream, limits.max_entries)
         try:
             self._zip = zipfile.ZipFile(guard)

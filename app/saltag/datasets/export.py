@@ -8,6 +8,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from typing import IO, Any
 
 from saltag import media
 from saltag.datasets.export_format import (
@@ -29,6 +30,7 @@ NO_HEADER = CollectionHeader(name="", pipeline="", settings={}, labels=[])
 _FORBIDDEN_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\w|lpt\w)\s*(\..*)?", re.I)
 _MAX_FOLDER_NAME_LENGTH = 50
+_PIECE_BYTES = 1024**2
 
 
 @dataclass(frozen=True)
@@ -39,40 +41,68 @@ class ExportedExample:
     labels: Sequence[str]
     refs: Sequence[str]
     media_type: str
-    data: bytes
+    data: bytes | None
+    """None leaves the file out, for a server that has the picture already."""
+    paths: Sequence[str] = ()
+    keep: bool = False
 
 
-def as_exported(entry: Entry, data: bytes) -> ExportedExample:
-    media_type = media.picture_type(data) or ""
+def as_exported(entry: Entry, stored_id: str | None = None) -> ExportedExample:
+    """Reads the picture, unless it is stored under `stored_id`."""
+    data = b"" if stored_id else entry.read()
     return ExportedExample(
-        example_id(data), entry.state, entry.labels, entry.refs, media_type, data
+        id=stored_id or example_id(data),
+        state=entry.state,
+        labels=entry.labels,
+        refs=entry.refs,
+        media_type=media.picture_type(data) or "",
+        data=None if stored_id else data,
+        paths=entry.paths,
+        keep=entry.keep,
     )
 
 
-def write_export(header: CollectionHeader, examples: Iterable[ExportedExample]) -> Iterator[bytes]:
-    """The zip in pieces, one for each example, so that one picture at a time is in memory."""
-    header_record = HeaderRecord(format=FORMAT, version=VERSION, **asdict(header))
-    outlet = _Outlet()
-    with tempfile.TemporaryFile() as records, zipfile.ZipFile(outlet, "w") as archive:
-        archive.writestr(_info(HEADER_FILE), header_record.model_dump_json(indent=2) + "\n")
-        for example in examples:
-            record = ExampleRecord.model_construct(
-                id=example.id,
-                file=picture_path(example),
-                state=example.state,
-                labels=list(example.labels),
-                refs=list(example.refs),
-            )
-            records.write(record.model_dump_json().encode() + b"\n")
-            archive.writestr(_info(record.file), example.data)
-            yield outlet.drain()
+def write_export(
+    header: CollectionHeader, examples: Iterable[ExportedExample], temp_dir: str | None = None
+) -> Iterator[bytes]:
+    """The zip in small pieces. One picture at a time is in memory, beside the list of files.
 
-        info = _info(EXAMPLES_FILE)
-        info.file_size, info.compress_type = records.tell(), zipfile.ZIP_DEFLATED
-        records.seek(0)
-        with archive.open(info, "w") as entry:
-            shutil.copyfileobj(records, entry)
-    yield outlet.drain()
+    Nothing is compressed, which is what lets an export of any size pass the limits on zips.
+    """
+    header_record = HeaderRecord(format=FORMAT, version=VERSION, **asdict(header))
+    with (
+        tempfile.SpooledTemporaryFile(_PIECE_BYTES, dir=temp_dir) as records,
+        tempfile.SpooledTemporaryFile(16 * _PIECE_BYTES, dir=temp_dir) as unsent,
+    ):
+        outlet = _Outlet(unsent)
+        with zipfile.ZipFile(outlet, "w") as archive:
+            archive.writestr(_info(HEADER_FILE), header_record.model_dump_json(indent=2) + "\n")
+            for example in examples:
+                record = _record(example)
+                records.write(record.model_dump_json(exclude_defaults=True).encode() + b"\n")
+                if example.data is not None:
+                    archive.writestr(_info(record.file), example.data)
+                yield from outlet.drain()
+
+            info = _info(EXAMPLES_FILE)
+            info.file_size = records.tell()
+            records.seek(0)
+            with archive.open(info, "w") as entry:
+                shutil.copyfileobj(records, entry)
+        yield from outlet.drain()
+
+
+def _record(example: ExportedExample) -> ExampleRecord:
+    return ExampleRecord.model_construct(
+        id=example.id,
+        file=picture_path(example),
+        state=example.state,
+        labels=list(example.labels),
+        refs=list(example.refs),
+        paths=list(example.paths),
+        keep=example.keep,
+        stored=example.data is None,
+    )
 
 
 def _info(name: str) -> zipfile.ZipInfo:
@@ -95,25 +125,28 @@ def _folder_name(label: str) -> str:
     return name if is_safe else f"_{name}_"
 
 
-class _Outlet(io.BytesIO):
+class _Outlet(io.RawIOBase):
     """A file whose finished part is taken away.
 
     zipfile can still go back within the current entry, so sizes stand before the data: some
     unzip tools cannot read an uncompressed entry otherwise.
     """
 
-    _drained = 0
+    def __init__(self, unsent: IO[bytes]) -> None:
+        self._unsent = unsent
+        self._drained = 0
 
-    def tell(self) -> int:
-        return self._drained + super().tell()
+    def write(self, data: Any, /) -> int:
+        return self._unsent.write(data)
 
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
-        super().seek(offset - self._drained if whence == io.SEEK_SET else offset, whence)
-        return self.tell()
+        inside = offset - self._drained if whence == io.SEEK_SET else offset
+        return self._drained + self._unsent.seek(inside, whence)
 
-    def drain(self) -> bytes:
-        piece = self.getvalue()
-        super().seek(0)
-        self.truncate()
-        self._drained += len(piece)
-        return piece
+    def drain(self) -> Iterator[bytes]:
+        self._unsent.seek(0)
+        while piece := self._unsent.read(_PIECE_BYTES):
+            yield piece
+        self._drained += self._unsent.tell()
+        self._unsent.seek(0)
+        self._unsent.truncate()

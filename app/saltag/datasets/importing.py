@@ -1,23 +1,19 @@
 """Opening a source and reading its entries, for the server's import and for the SDK."""
 
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO
 
 from pydantic import TypeAdapter, ValidationError
 
-from saltag.datasets.model import CollectionHeader, Dataset, DeclaredLabel, Entry, Layout, Limits
+from saltag.datasets.model import Dataset, Entry, Layout, Limits
 from saltag.datasets.reading import open_dataset
-from saltag.errors import InvalidDataset, InvalidParameter, LabelConflict
-from saltag.labels import fold_label
+from saltag.errors import InvalidParameter, LabelConflict
 from saltag.repeats import agree, describe
 from saltag.schemas import (
-    CollectionSettings,
     EvaluationOptions,
     ImportOptions,
     ImportReport,
-    LabelInfo,
     SkippedFile,
 )
 from saltag.schemas.base import MAX_REF_LENGTH, Ref
@@ -85,19 +81,3 @@ class EntryReader:
                 f"Its path or ref must be plain text of at most {MAX_REF_LENGTH} characters."
             ) from error
         return picture_id, data
-
-
-def settings_of(header: CollectionHeader) -> CollectionSettings:
-    try:
-        return CollectionSettings.model_validate({**header.settings, "pipeline": header.pipeline})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InvalidDataset(
-            f"The export's setting {first['loc'][0]!r} is not valid: {first['msg']}."
-        ) from error
-
-
-def undeclared(header: CollectionHeader, present: Iterable[LabelInfo]) -> list[DeclaredLabel]:
-    """An import leaves alone the descriptions that a collection already has."""
-    declared = {fold_label(label.name) for label in present if label.declared}
-    return [label for label in header.labels if fold_label(label.name) not in declared]

@@ -18,6 +18,16 @@ class Entry:
     refs: tuple[str, ...]
     read: Callable[[], bytes] = field(compare=False, repr=False)
     """Thread-safe, and valid while the dataset is open. A `Problem` concerns this file alone."""
+    own_refs: tuple[str, ...] = ()
+    """Those of the refs that a caller chose. The others were made from file paths."""
+    keep: bool = False
+    stored_id: str | None = None
+    """Set if the SDK left the picture out, having found it stored under this id."""
+
+    @property
+    def paths(self) -> list[str]:
+        own = set(self.own_refs)
+        return [ref for ref in self.refs if ref not in own]
 
 
 @dataclass(frozen=True, slots=True)

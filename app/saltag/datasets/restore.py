@@ -15,7 +15,7 @@ from saltag.datasets.export_format import (
     HeaderRecord,
     Stamp,
 )
-from saltag.datasets.listing import File, Listing, printable
+from saltag.datasets.listing import File, Listing, has_picture_name, printable
 from saltag.datasets.model import CollectionHeader, Dataset, DeclaredLabel, Entry, Limits, Skipped
 from saltag.errors import ArchiveTooLarge, InvalidDataset, InvalidLabel, Problem
 from saltag.labels import clean_label, clean_labels
@@ -46,7 +46,7 @@ def read_export(listing: Listing, header_file: File, limits: Limits) -> Dataset:
         raise InvalidDataset(f"The export has lost its {EXAMPLES_FILE}. Export it again.")
 
     pictures = [file for file in listing.files if file not in (header_file, records_file)]
-    if records_file.size > limits.max_file_bytes + _USUAL_RECORD_BYTES * len(pictures):
+    if records_file.size > records_file.max_bytes + _USUAL_RECORD_BYTES * len(pictures):
         raise ArchiveTooLarge(
             f"{records_file.path} has {records_file.size:,} bytes, far more than its pictures "
             f"need; the allowance is {limits.max_file_bytes:,} (SALTAG_MAX_UPLOAD_BYTES)."
@@ -55,24 +55,38 @@ def read_export(listing: Listing, header_file: File, limits: Limits) -> Dataset:
     by_id = {file.name.partition(".")[0]: file for file in pictures}
     entries, skipped, listed = [], list(listing.skipped), set()
     for record in _read_records(records_file, len(pictures) + limits.max_entries):
-        if (picture := by_id.get(record.id)) is None:
+        picture = by_id.get(record.id)
+        if picture is None and not record.stored:
             skipped.append(Skipped(printable(record.file), "It is missing from the export."))
-        elif picture not in listed:
-            listed.add(picture)
+        elif record.id not in listed:
+            listed.add(record.id)
+            path = picture.path if picture else printable(record.file)
             try:
-                labels = tuple(clean_labels(record.labels, limits.max_label_length))
+                entries.append(_entry(record, path, picture, limits))
             except InvalidLabel as problem:
-                skipped.append(Skipped(picture.path, problem.detail))
-                continue
-            read = partial(_read_unchanged, picture, record.id)
-            entries.append(Entry(picture.path, record.state, labels, tuple(record.refs), read))
+                skipped.append(Skipped(path, problem.detail))
+    read = {by_id.get(example_id) for example_id in listed}
     skipped += [
         Skipped(picture.path, f"It is not listed in the export's {EXAMPLES_FILE}.")
         for picture in pictures
-        if picture not in listed
+        if picture not in read
     ]
     notes = [f"This is an export of {header.name!r}; labels were read from its {EXAMPLES_FILE}."]
     return Dataset(entries, skipped, notes if header.name else [], header)
+
+
+def _entry(record: ExampleRecord, path: str, picture: File | None, limits: Limits) -> Entry:
+    paths = set(filter(has_picture_name, record.refs) if record.paths is None else record.paths)
+    return Entry(
+        path,
+        record.state,
+        tuple(clean_labels(record.labels, limits.max_label_length)),
+        tuple(record.refs),
+        partial(_read_unchanged, picture, record.id),
+        own_refs=tuple(ref for ref in record.refs if ref not in paths),
+        keep=record.keep,
+        stored_id=None if picture else record.id,
+    )
 
 
 def _read_header(file: File, limits: Limits) -> CollectionHeader:
@@ -116,7 +130,9 @@ def _parse(model: type[_Record], data: bytes, subject: str = "It") -> _Record:
         raise InvalidDataset(f"{subject} is damaged ({cause}). Export it again.") from error
 
 
-def _read_unchanged(picture: File, example_id: str) -> bytes:
+def _read_unchanged(picture: File | None, example_id: str) -> bytes:
+    if picture is None:
+        raise InvalidDataset("It is missing from the export.")
     data = picture.read()
     if hashlib.sha256(data).hexdigest() != example_id:
         raise InvalidDataset("The picture has changed since it was exported.")

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Annotated
+from uuid import UUID
 
 from pydantic import Field
 
@@ -36,6 +37,7 @@ class Recomputation(Output):
 
 
 class CollectionInfo(Output):
+    id: UUID = Field(description="A collection that is deleted and made again gets another.")
     name: str = Field(examples=["pets"])
     pipeline: str = Field(examples=["dinov2"])
     strictness: float = Field(examples=[0.5])

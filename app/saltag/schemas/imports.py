@@ -2,10 +2,11 @@
 
 import secrets
 from datetime import UTC, datetime
+from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from saltag.errors import LabelConflict, NothingLearned, Problem
+from saltag.errors import ExampleNotFound, LabelConflict, NothingLearned, Problem
 from saltag.schemas.base import BatchName, Input, Output, PlainText
 from saltag.schemas.examples import AddOutcome
 
@@ -26,6 +27,9 @@ class ImportOptions(Input):
     )
     replace: bool = Field(default=False, description="Relabel pictures that are already stored.")
     batch: BatchName | None = Field(default=None, description="By default, a new name.")
+    collection_id: UUID | None = Field(
+        default=None, description="Refuse, with 404, unless the collection still has this id."
+    )
 
 
 class SkippedFile(Output):
@@ -42,6 +46,7 @@ class ImportReport(BaseModel):
     """What an import did with each file."""
 
     batch: str
+    collection_id: UUID | None = None
     added: int = 0
     duplicates: int = Field(default=0, description="Already stored, with these labels.")
     relabelled: int = 0
@@ -62,12 +67,13 @@ class ImportReport(BaseModel):
             case LabelConflict():
                 self.conflicts += 1
                 self.conflicting.append(SkippedFile(file=file, reason=result.detail))
-            case Problem() if result.blames_picture:
+            case Problem() if result.blames_picture or isinstance(result, ExampleNotFound):
                 self.skipped.append(SkippedFile(file=file, reason=result.detail))
             case Problem():
                 raise result
 
     def merge(self, other: "ImportReport") -> None:
+        self.collection_id = other.collection_id or self.collection_id
         self.added += other.added
         self.duplicates += other.duplicates
         self.relabelled += other.relabelled
@@ -91,4 +97,4 @@ class ImportReport(BaseModel):
             else "No picture was found."
         )
         detail = " ".join(["Nothing was learned.", cause, *self.notes])
-        raise NothingLearned(detail, self.model_dump(exclude={"batch"}))
+        raise NothingLearned(detail, self.model_dump(exclude={"batch", "collection_id"}))

@@ -31,6 +31,7 @@ from saltag.service.quality.evaluations import Evaluations
 from saltag.service.quality.reviews import Reviews
 from saltag.service.recipes import pipeline_named
 from saltag.service.tasks import background
+from saltag.service.transfer.destinations import Destinations
 from saltag.service.transfer.exports import Exports
 from saltag.service.transfer.imports import Imports
 from saltag.service.workers import jobs
@@ -80,10 +81,9 @@ class Service:
         self.labels = Labels(transactions, extractor, label_length)
         self.batches = Batches(transactions)
         self.answers = Answers(database, transactions, indexes, extractor, metrics)
-        self.imports = Imports(
-            self.adding, self.collections, self.labels, settings, extractor.concurrency
-        )
-        self.exports = Exports(database, transactions)
+        destinations = Destinations(transactions, extractor, pipeline)
+        self.imports = Imports(self.adding, destinations, settings, extractor.concurrency)
+        self.exports = Exports(transactions, settings.data_dir)
         # Cross-validation takes a core and a copy of the vectors: one collection at a time.
         holding_out = asyncio.Lock()
         self.evaluations = Evaluations(database, indexes, extractor, metrics, settings, holding_out)

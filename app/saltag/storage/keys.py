@@ -28,6 +28,10 @@ def find(connection: Connection, key_hash: str) -> Key | None:
     return Key(*row) if row else None
 
 
+def exists(connection: Connection, key_id: str) -> bool:
+    return connection.scalar(select(keys.c.id).where(keys.c.id == key_id)) is not None
+
+
 def list_all(connection: Connection) -> list[Key]:
     return [Key(*row) for row in connection.execute(select(*_COLUMNS).order_by(keys.c.created_at))]
 

@@ -34,11 +34,17 @@ async def evaluate_archive(
     name: Name, options: Annotated[EvaluationOptions, Query()], request: Request, saltag: Saltag
 ) -> Evaluation:
     """Measure the quality on a zip of labelled pictures, laid out as for `import`. None is kept."""
+    key, caller = await asyncio.to_thread(saltag.collections.key_of, name), caller_of(request)
+
+    def check() -> None:
+        saltag.keys.require_valid(caller)
+        saltag.transactions.collection(key)
+
     upload = await archive_upload(request)
     with upload.file:
         options = with_form_fields(options, request, upload.fields)
         ticket = Ticket(
-            caller_of(request).key_id, patient=True, is_abandoned=request.is_disconnected
+            caller.key_id, patient=True, is_abandoned=request.is_disconnected, check=check
         )
         return await saltag.evaluations.of_test_set(name, upload.file, options, ticket)
 

@@ -2,11 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator
+from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from saltag.api.access import AdminRoute
 from saltag.api.dependencies import ADMIN_COLLECTION, Name, Saltag, caller_of
@@ -29,6 +32,20 @@ Import = Callable[[Callable[[ImportProgress], None]], Coroutine[Any, Any, Import
 class ZipResponse(StreamingResponse):
     media_type = "application/zip"
 
+    def __init__(self, pieces: Generator[bytes], name: str, status_code: int = 200) -> None:
+        headers = {"Content-Disposition": f'attachment; filename="{name}.zip"'}
+        super().__init__(pieces, status_code, headers)
+        self._pieces = pieces
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Starlette leaves a broken-off generator, and so its temporary files, to the collector.
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            # At shutdown it may still be running on its thread.
+            with suppress(ValueError):
+                self._pieces.close()
+
 
 @router.post(
     "/import",
@@ -44,13 +61,14 @@ async def import_archive(
     With `Accept: application/x-ndjson`, lines of `{"done", "total"}` come first, and the last line
     is the report or a problem document. Send the same zip again to resume.
     """
+    key, caller = await asyncio.to_thread(saltag.collections.key_of, name), caller_of(request)
     upload = await archive_upload(request)
     options = with_form_fields(options, request, upload.fields)
-    ticket = Ticket(caller_of(request).key_id, patient=True)
+    ticket = Ticket(caller.key_id, patient=True, check=partial(saltag.keys.require_valid, caller))
 
     async def run(on_progress: Callable[[ImportProgress], None]) -> ImportReport:
         with upload.file:
-            return await saltag.imports.run(name, upload.file, options, ticket, on_progress)
+            return await saltag.imports.run(key, upload.file, options, ticket, on_progress)
 
     if _NDJSON not in request.headers.get("Accept", ""):
         return await run(lambda _: None)
@@ -84,9 +102,10 @@ async def _progress_lines(run: Import) -> AsyncIterator[str]:
 
 @router.get("/export", response_class=ZipResponse)
 def export_archive(name: Name, saltag: Saltag) -> Response:
-    """A zip of the originals, labels, refs and settings, which `import` restores."""
-    headers = {"Content-Disposition": f'attachment; filename="{name}.zip"'}
-    return ZipResponse(saltag.exports.stream(name), headers=headers)
+    """A zip of the originals, labels, refs and settings at this moment, which `import` restores."""
+    pieces = saltag.exports.stream(name)
+    next(pieces)
+    return ZipResponse(pieces, name)
 
 
 @router.get("/batches")

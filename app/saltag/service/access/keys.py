@@ -12,6 +12,8 @@ from saltag.schemas.base import Role
 from saltag.storage import keys
 from saltag.storage.database import Database
 
+_ADMIN_ID = "admin"
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -42,11 +44,18 @@ class Keys:
         """Reads the database each time, so a revocation holds on every replica at once."""
         key_hash = _hashed(key)
         if secrets.compare_digest(key_hash, self._admin_hash):
-            return Caller("admin", "admin", None, evidence=True)
+            return Caller(_ADMIN_ID, "admin", None, evidence=True)
         found = await asyncio.to_thread(self._find, key_hash)
         if found is None:
             raise Unauthorized("This key is wrong or was revoked. An admin can issue a new one.")
         return Caller(found.id, found.role, found.collection, found.evidence)
+
+    def require_valid(self, caller: Caller) -> None:
+        """For work that outlasts the moment at which its key was checked."""
+        if caller.key_id != _ADMIN_ID:
+            with self._database.read() as connection:
+                if not keys.exists(connection, caller.key_id):
+                    raise Unauthorized("This key was revoked while the work was under way.")
 
     def create(self, request: KeyRequest) -> NewKey:
         key = generate_key()

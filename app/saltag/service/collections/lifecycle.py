@@ -52,6 +52,11 @@ class Collections:
         with self._database.read() as connection:
             return collections.find(connection, name) is not None
 
+    def key_of(self, name: str) -> CollectionKey:
+        """For long work to hold on to: the collection's id or, if there is none yet, the name."""
+        with self._database.read() as connection:
+            return found.id if (found := collections.find(connection, name)) else name
+
     async def create(self, name: str, wanted: CollectionSettings) -> bool:
         """Returns false if it was there already, with that pipeline."""
         pipeline = await self._prepare(wanted)

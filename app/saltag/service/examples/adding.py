@@ -66,7 +66,13 @@ class Adding:
                 )
             with suppress(_Outdated):
                 async with self._writers:
-                    return await asyncio.to_thread(self._write, key, new, pipeline, picture)
+                    return await asyncio.to_thread(self._write, key, new, pipeline, picture, ticket)
+
+    async def check(self, new: NewExample, ticket: Ticket) -> None:
+        """Raises what `add` would for a picture that cannot be decoded, and stores nothing."""
+        await asyncio.to_thread(ticket.check)
+        if new.data is not None:
+            await self._extractor.describe(self._default_pipeline, new.data, ticket)
 
     def _look(self, key: CollectionKey, new: NewExample) -> tuple[Pipeline, bool]:
         with suppress(CollectionNotFound), self._transactions.read(key) as (connection, collection):
@@ -74,8 +80,14 @@ class Adding:
         return self._default_pipeline, False
 
     def _write(
-        self, key: CollectionKey, new: NewExample, pipeline: Pipeline, picture: Description | None
+        self,
+        key: CollectionKey,
+        new: NewExample,
+        pipeline: Pipeline,
+        picture: Description | None,
+        ticket: Ticket,
     ) -> AddedExample:
+        ticket.check()
         with (
             self._metrics.timing("store"),
             self._transactions.write(key, create_with=pipeline) as work,

@@ -61,6 +61,7 @@ class TestSetRun:
 
     async def _test(self, name: str, entry: Entry, ticket: Ticket) -> str:
         """Returns "new", or the key of a remark."""
+        await asyncio.to_thread(ticket.check)
         if entry.state == "review":
             return "unlabelled"
         data = await asyncio.to_thread(entry.read)

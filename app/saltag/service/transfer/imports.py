@@ -2,91 +2,122 @@
 
 import asyncio
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import IO
 
-from saltag.datasets.importing import (
-    EntryReader,
-    open_source,
-    require_entries,
-    settings_of,
-    start_report,
-    undeclared,
-)
-from saltag.datasets.model import CollectionHeader, Entry
-from saltag.errors import Problem
+from saltag.datasets.importing import EntryReader, open_source, require_entries, start_report
+from saltag.datasets.model import Dataset, Entry
+from saltag.errors import CollectionNotFound, Problem
 from saltag.schemas import ImportOptions, ImportProgress, ImportReport
-from saltag.service.collections.lifecycle import Collections
+from saltag.schemas.examples import AddOutcome
 from saltag.service.examples.adding import Adding
-from saltag.service.examples.labels import Labels
 from saltag.service.tasks import for_each
+from saltag.service.transfer.destinations import Destinations, settings_of
 from saltag.service.workers.pool import Ticket
 from saltag.service.writes.assignment import LabelAssignment, NewExample
 from saltag.settings import Settings
+from saltag.storage.collections import CollectionKey
 
 
 class Imports:
     def __init__(
-        self,
-        adding: Adding,
-        collections: Collections,
-        labels: Labels,
-        settings: Settings,
-        concurrency: int,
+        self, adding: Adding, destinations: Destinations, settings: Settings, concurrency: int
     ) -> None:
+        self._destinations = destinations
+        self._adding = adding
         self._settings = settings
         self._concurrency = concurrency
-        self._adding = adding
-        self._collections = collections
-        self._labels = labels
 
     async def run(
         self,
-        name: str,
+        key: CollectionKey,
         archive: IO[bytes],
         options: ImportOptions,
         ticket: Ticket,
         on_progress: Callable[[ImportProgress], None],
     ) -> ImportReport:
-        reader, in_order, done = EntryReader(), asyncio.Lock(), itertools.count(1)
-
-        async def learn_one(entry: Entry) -> None:
-            try:
-                async with in_order:
-                    example_id, data = await asyncio.to_thread(reader.read, entry)
-                assignment = LabelAssignment(entry.state, entry.labels)
-                new = NewExample(
-                    example_id,
-                    data,
-                    assignment,
-                    entry.refs,
-                    entry.refs,
-                    report.batch,
-                    options.replace,
-                )
-                report.count(entry.file, (await self._adding.add(name, new, ticket)).outcome)
-            except Problem as problem:
-                report.count(entry.file, problem)
-            on_progress(ImportProgress(done=next(done), total=len(dataset.entries)))
-
+        """`key` is the collection's id if it existed when the request began, or else its name."""
+        if options.collection_id not in (None, key):
+            raise CollectionNotFound("The collection was deleted while this was under way.")
         with ExitStack() as stack:
             source = open_source(archive, options, self._settings)
             dataset = await asyncio.to_thread(stack.enter_context, source)
-            report = start_report(dataset, options)
-            require_entries(dataset, report)
-            if dataset.header and dataset.header.pipeline:
-                await self._restore(name, dataset.header, report)
-            await for_each(dataset.entries, learn_one, at_once=self._concurrency)
-        if dataset.entries:
-            report.require_something_learned()
-        return report
+            job = _Job(dataset, options, on_progress)
+            await self._learn(key, dataset, job, ticket)
+        return job.report
 
-    async def _restore(self, name: str, header: CollectionHeader, report: ImportReport) -> None:
-        if await asyncio.to_thread(self._collections.exists, name):
-            report.notes.append("The collection was there already, so it keeps its own settings.")
-        else:
-            await self._collections.create(name, settings_of(header))
-        present = await asyncio.to_thread(self._labels.list, name)
-        for label in undeclared(header, present.items):
-            await self._labels.declare(name, label.name, label.description)
+    async def _learn(
+        self, key: CollectionKey, dataset: Dataset, job: "_Job", ticket: Ticket
+    ) -> None:
+        header, entries, report = dataset.header, dataset.entries, job.report
+        settings = settings_of(header)
+        if entries and (settings or isinstance(key, str)):
+            entries = await self._from_first_picture(entries, job, ticket)
+        if dataset.entries and not entries:
+            report.require_something_learned()
+        collection_id, restored = await self._destinations.open(key, header, ticket)
+        report.collection_id = collection_id
+
+        async def learn_one(entry: Entry) -> None:
+            try:
+                added = await self._adding.add(collection_id, await job.read(entry), ticket)
+                job.count(entry, added.outcome)
+            except Problem as problem:
+                job.count(entry, problem)
+
+        await for_each(entries, learn_one, at_once=self._concurrency)
+        if entries:
+            report.require_something_learned()
+        if header and settings and not restored:
+            await self._destinations.add_labels(collection_id, header, ticket)
+            report.notes.append("The collection had examples, so it keeps its own settings.")
+
+    async def _from_first_picture(
+        self, entries: Sequence[Entry], job: "_Job", ticket: Ticket
+    ) -> Sequence[Entry]:
+        """Nothing changes before a picture proves usable, so that a refusal leaves nothing."""
+        for position, entry in enumerate(entries):
+            try:
+                await self._adding.check(await job.read(entry), ticket)
+                return entries[position:]
+            except Problem as problem:
+                job.count(entry, problem)
+        return []
+
+
+class _Job:
+    """The reading and the counting of one import."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        options: ImportOptions,
+        on_progress: Callable[[ImportProgress], None],
+    ) -> None:
+        self.report = start_report(dataset, options)
+        require_entries(dataset, self.report)
+        self._replace = options.replace
+        self._on_progress = on_progress
+        self._done, self._total = itertools.count(1), len(dataset.entries)
+        self._reader, self._in_order = EntryReader(), asyncio.Lock()
+
+    async def read(self, entry: Entry) -> NewExample:
+        picture_id, data = entry.stored_id, None
+        if picture_id is None:
+            async with self._in_order:
+                picture_id, data = await asyncio.to_thread(self._reader.read, entry)
+        return NewExample(
+            picture_id,
+            data,
+            LabelAssignment(entry.state, entry.labels),
+            refs=entry.refs,
+            paths=entry.paths,
+            batch=self.report.batch,
+            replace=self._replace,
+            keep=entry.keep,
+        )
+
+    def count(self, entry: Entry, result: AddOutcome | Problem) -> None:
+        self.report.count(entry.file, result)
+        self._on_progress(ImportProgress(done=next(self._done), total=self._total))

@@ -38,6 +38,8 @@ class Ticket:
     patient: bool = False
     """Waits for room in a full queue: for work that limits its own concurrency."""
     is_abandoned: Callable[[], Awaitable[bool]] | None = None
+    check: Callable[[], None] = lambda: None
+    """Raises if long work may not go on, as when its key was revoked. It blocks."""
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,15 @@
 import { authorization, refusal, unreachable, urlOf } from "./http.js";
 import { remember } from "./recent.js";
 
-/** Resolves to the import's report. Both listeners hear `(done, total)`. */
-export function sendArchive(call, archive, { signal, onSent, onLearned }) {
+/**
+ * Resolves to the import's report. Both listeners get `(done, total)`.
+ * `only` holds parameters for this one request, which the copied code leaves out.
+ */
+export function sendArchive(call, archive, { signal, only, onSent, onLearned }) {
   signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open(call.method, urlOf(call));
+    request.open(call.method, urlOf({ ...call, query: { ...call.query, ...only } }));
     request.setRequestHeader("Authorization", authorization());
     request.setRequestHeader("Accept", "application/x-ndjson");
 

@@ -31,6 +31,8 @@ export class ImportJob extends EventTarget {
   async #run(collection, options) {
     const { signal } = this.#stopper;
     const { name, files, isZip } = this.source;
+    // Packing takes a while, and the import must not go into another collection of this name.
+    const only = { collection_id: collection.info.id };
     const askBeforeLeaving = (event) => event.preventDefault();
     addEventListener("beforeunload", askBeforeLeaving);
     try {
@@ -39,6 +41,7 @@ export class ImportJob extends EventTarget {
       const archive = isZip ? files[0].file : await zip(files, { signal, onProgress });
       this.report = await sendArchive(collection.calls.import(name, options), archive, {
         signal,
+        only,
         onSent: (done, total) =>
           done < total ? this.#reach("sending", done, total) : this.#reach("learning"),
         onLearned: (done, total) => this.#reach("learning", done, total),
