@@ -5,11 +5,13 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from functools import partial
 
 import uvicorn
 from uvicorn.loops.auto import auto_loop_factory
 
 from saltag.api.app import create_app
+from saltag.api.connections import BoundedProtocol
 from saltag.api.logs import configure_logs
 from saltag.errors import SetupError
 from saltag.integrations.azure import routes as azure
@@ -45,6 +47,7 @@ async def _serve(settings: Settings, listener: socket.socket, on_ready: OnReady)
         label_studio = LabelStudio(service)
         config = uvicorn.Config(
             create_app(service, [azure.router, *label_studio.routers]),
+            http=partial(BoundedProtocol, timeout=settings.upload_timeout),  # type: ignore[arg-type]
             lifespan="off",
             ws="none",
             log_config=None,

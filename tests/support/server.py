@@ -147,10 +147,20 @@ class Server:
     def jobs_queued(self):
         return self.metric('saltag_queue_depth{lane="live"}')
 
+    def connect(self):
+        url = httpx.URL(self.url)
+        return socket.create_connection((url.host, url.port), timeout=60)
+
+    def start_download(self, path, key=None):
+        """A socket whose answer has begun, and is left unread. Gives its status too."""
+        connection = self.connect()
+        head = f"GET {path} HTTP/1.1\r\nHost: saltag\r\nAuthorization: Bearer {key or self.key}\r\n"
+        connection.sendall(f"{head}\r\n".encode())
+        return connection, int(connection.recv(12).split()[1])
+
     def start_upload(self, path, length, key=None, body=b""):
         """A socket on which the headers of an upload have gone out, and perhaps some body."""
-        url = httpx.URL(self.url)
-        connection = socket.create_connection((url.host, url.port), timeout=60)
+        connection = self.connect()
         head = (
             f"POST {path} HTTP/1.1\r\nHost: saltag\r\nAuthorization: Bearer {key or self.key}\r\n"
             f"Content-Length: {length}\r\nConnection: close\r\n\r\n"

@@ -14,6 +14,7 @@ from fastapi.security.utils import get_authorization_scheme_param
 from saltag.api.bodies import with_json_body
 from saltag.api.dependencies import service_of
 from saltag.api.parameters import check_query, query_parameters_of
+from saltag.api.quotas import admit
 from saltag.errors import Forbidden, Unauthorized
 from saltag.service.access.keys import Caller
 
@@ -32,6 +33,7 @@ class QueryRoute(APIRoute):
             caller = await service_of(request).keys.authenticate(self.presented_key(request))
             self.authorize(caller, request.path_params.get("name"))
             request.state.caller = caller
+            admit(request, caller.key_id)
             self.check_parameters(request, known_parameters)
             return await handle(await with_json_body(request) if self.body_field else request)
 

@@ -1,6 +1,5 @@
 """The application: routes, error handling and the OpenAPI page."""
 
-from collections import Counter
 from collections.abc import Iterable
 from importlib.metadata import version
 from typing import Any
@@ -10,6 +9,7 @@ from fastapi_offline import FastAPIOffline
 
 from saltag.api import page, problems
 from saltag.api.middleware import EveryRequest
+from saltag.api.quotas import quotas_by_key
 from saltag.api.routes import (
     answers,
     collections,
@@ -57,7 +57,7 @@ def create_app(service: Service, integrations: Iterable[APIRouter]) -> FastAPI:
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.service = service
-    app.state.upload_bytes_held = Counter()
+    app.state.quotas = quotas_by_key(service.settings)
     app.add_middleware(EveryRequest, metrics=service.metrics)
     problems.handle_problems(app)
     for router in (*_ROUTERS, *integrations):

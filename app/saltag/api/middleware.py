@@ -1,8 +1,9 @@
-"""What every request gets: an id, safe headers, a log line and a measurement."""
+"""What every request gets: an id, safe headers, a log line, a measurement and clean-up."""
 
 import re
 import secrets
 import time
+from contextlib import nullcontext
 
 import structlog
 from starlette.datastructures import Headers, MutableHeaders
@@ -14,6 +15,7 @@ from saltag.service.metrics import Metrics
 log = structlog.get_logger()
 
 _CALLERS_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
+_SLICE_BYTES = 128 * 1024
 _DEFAULT_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
@@ -39,7 +41,9 @@ class EveryRequest:
                 headers = MutableHeaders(scope=message)
                 for name, value in {**_DEFAULT_HEADERS, "X-Request-Id": request_id}.items():
                     headers.setdefault(name, value)
-            await send(message)
+                await send(message)
+            else:
+                await _send_body(scope, message, send)
 
         with structlog.contextvars.bound_contextvars(request_id=request_id):
             try:
@@ -49,6 +53,8 @@ class EveryRequest:
                     raise
                 await problem_response(error)(scope, receive, send_with_headers)
             finally:
+                if usage := scope["state"].get("usage"):
+                    usage.close()
                 self._record(scope, status, time.perf_counter() - started)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
@@ -63,3 +69,13 @@ class EveryRequest:
             collection=scope.get("path_params", {}).get("name") if caller else None,
             key_id=caller.key_id if caller else None,
         )
+
+
+async def _send_body(scope: Scope, message: Message, send: Send) -> None:
+    """In slices, since uvicorn would buffer a whole body, uncounted, and call it sent."""
+    body, usage = message.get("body", b""), scope["state"].get("usage")
+    with usage.sending(len(body)) if usage else nullcontext():
+        *others, last = range(0, len(body) or 1, _SLICE_BYTES)
+        for start in others:
+            await send({**message, "body": body[start : start + _SLICE_BYTES], "more_body": True})
+        await send({**message, "body": body[last:]})

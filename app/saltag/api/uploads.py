@@ -4,27 +4,24 @@ import asyncio
 import io
 import shutil
 import tempfile
-from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import IO, Any
 
 from fastapi import Request
 
 from saltag.api.bodies import limited_stream
-from saltag.api.dependencies import caller_of, service_of
+from saltag.api.dependencies import service_of
 from saltag.api.forms import MAX_FRAMING_BYTES, Form
+from saltag.api.quotas import key_memory, usage_of
 from saltag.errors import (
     ArchiveTooLarge,
     InvalidDataset,
     NoPicture,
-    Overloaded,
     UploadTooLarge,
 )
 from saltag.service.workers.pool import Ticket
-
-_MIN_BYTES_HELD_PER_KEY = 512 * 1024**2
 
 FormFields = list[tuple[str, str]]
 
@@ -39,26 +36,6 @@ class PictureUpload:
 class ArchiveUpload:
     file: IO[bytes]
     fields: FormFields
-
-
-@contextmanager
-def key_memory(request: Request) -> Iterator[Callable[[bytes], None]]:
-    """Gives a function that counts bytes against the key's share, until the block ends."""
-    held: Counter[str] = request.app.state.upload_bytes_held
-    share = max(_MIN_BYTES_HELD_PER_KEY, 2 * service_of(request).settings.max_upload_bytes)
-    key_id, received = caller_of(request).key_id, 0
-
-    def hold(chunk: bytes) -> None:
-        nonlocal received
-        received += len(chunk)
-        held[key_id] += len(chunk)
-        if held[key_id] > share:
-            raise Overloaded("This key has too many pictures under way. Try again shortly.")
-
-    try:
-        yield hold
-    finally:
-        held[key_id] -= received
 
 
 @asynccontextmanager
@@ -91,6 +68,7 @@ async def picture_upload(
 
 async def archive_upload(request: Request) -> ArchiveUpload:
     """The zip goes to a temporary file, which the caller closes."""
+    usage_of(request).hold("zips")
     settings = service_of(request).settings
     limit = settings.max_archive_bytes or shutil.disk_usage(settings.data_dir).free * 9 // 10
     refusal = ArchiveTooLarge(

@@ -41,7 +41,7 @@ def saliency(
     from saltag.settings import Settings
     from saltag.vision.decode import decode
     from saltag.vision.networks.runtime import Networks
-    from saltag.vision.rendering import render
+    from saltag.vision.rendering import decode_for_output, render
     from saltag.vision.saliency.registry import METHODS
     from saltag.vision.stage_figures import PANELS
 
@@ -54,7 +54,11 @@ def saliency(
 
     settings, chosen = Settings(), METHODS[method]
     data = file.read_bytes()
-    picture = decode(data, min_side=chosen.min_side, max_pixels=settings.max_pixels)
+    if output == "cutout":
+        limits = settings.max_pixels, settings.max_output_pixels
+        picture = decode_for_output(data, chosen.min_side, *limits)
+    else:
+        picture = decode(data, min_side=chosen.min_side, max_pixels=settings.max_pixels)
     if chosen.models:
         from saltag.cli.models import fetch_with_progress
 

@@ -82,6 +82,8 @@ def write_export(
                 records.write(record.model_dump_json(exclude_defaults=True).encode() + b"\n")
                 if example.data is not None:
                     archive.writestr(_info(record.file), example.data)
+                # A download may stall below, and must not keep the picture in memory.
+                del example
                 yield from outlet.drain()
 
             info = _info(EXAMPLES_FILE)

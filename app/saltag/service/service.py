@@ -34,6 +34,7 @@ from saltag.service.tasks import background
 from saltag.service.transfer.destinations import Destinations
 from saltag.service.transfer.exports import Exports
 from saltag.service.transfer.imports import Imports
+from saltag.service.transfer.sources import Sources
 from saltag.service.workers import jobs
 from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import WorkerPool
@@ -82,11 +83,12 @@ class Service:
         self.batches = Batches(transactions)
         self.answers = Answers(database, transactions, indexes, extractor, metrics)
         destinations = Destinations(transactions, extractor, pipeline)
-        self.imports = Imports(self.adding, destinations, settings, extractor.concurrency)
+        sources = Sources(settings, extractor.concurrency)
+        self.imports = Imports(self.adding, destinations, sources)
         self.exports = Exports(transactions, settings.data_dir)
         # Cross-validation takes a core and a copy of the vectors: one collection at a time.
         holding_out = asyncio.Lock()
-        self.evaluations = Evaluations(database, indexes, extractor, metrics, settings, holding_out)
+        self.evaluations = Evaluations(database, indexes, extractor, metrics, sources, holding_out)
         self.audits = Audits(database, indexes, metrics, holding_out)
         self.reviews = Reviews(database, indexes, metrics)
 
@@ -128,7 +130,13 @@ def _make_pool(settings: Settings, pipeline: Pipeline, metrics: Metrics) -> Work
     threads = max(1, cores // workers)
     log.info("starting workers", workers=workers, threads=threads, provider=settings.provider)
     return WorkerPool(
-        WorkerConfig(settings.model_dir, settings.provider, threads, settings.max_pixels),
+        WorkerConfig(
+            settings.model_dir,
+            settings.provider,
+            threads,
+            settings.max_pixels,
+            settings.max_output_pixels,
+        ),
         metrics,
         size=workers,
         queue_per_worker=settings.queue_per_worker,

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from sqlalchemy import (
-    ColumnElement,
     Connection,
     Row,
     Select,
@@ -27,6 +26,7 @@ from saltag.storage import drawings, tables
 from saltag.storage import labels as label_queries
 from saltag.storage.collections import Collection, owns
 from saltag.storage.drawings import Drawing
+from saltag.storage.originals import pieces
 from saltag.storage.sql import CHUNK_SIZE, chunks
 from saltag.storage.tables import example_labels, examples, originals, refs
 
@@ -295,15 +295,13 @@ def remove(connection: Connection, collection_id: UUID, ids: Sequence[str]) -> N
 
 
 def original(connection: Connection, pk: int) -> bytes | None:
-    return _from_originals(connection, pk, originals.c.data)
+    return b"".join(pieces(connection, pk)) or None
 
 
 def thumbnail(connection: Connection, pk: int) -> bytes | None:
-    return _from_originals(connection, pk, originals.c.thumbnail)
-
-
-def _from_originals(connection: Connection, pk: int, column: ColumnElement[bytes]) -> bytes | None:
-    return connection.scalar(select(column).where(originals.c.example_pk == pk))
+    query = select(originals.c.thumbnail).where(originals.c.example_pk == pk)
+    jpeg: bytes | None = connection.scalar(query)
+    return jpeg
 
 
 def add_refs(connection: Connection, pk: int, rows: Iterable[RefRow]) -> None:

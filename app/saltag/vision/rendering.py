@@ -5,17 +5,34 @@ import io
 import numpy as np
 from PIL import Image
 
+from saltag.errors import TooManyPixels
 from saltag.schemas.base import SaliencyOutput
 from saltag.vision.decode import Picture, decode
 from saltag.vision.objects import THRESHOLD
 from saltag.vision.types import SaliencyMap
 
+_BAND_ROWS = 64
 _LEVELS = np.arange(256) / 255
 _HARD_EDGE = np.where(_LEVELS > THRESHOLD, 255, 0).tolist()
 # A narrow ramp: a cut-out is opaque inside and clear outside, with an edge that is not jagged.
 _SOFT_EDGE = (
     np.interp(_LEVELS, [THRESHOLD - 0.1, THRESHOLD + 0.1], [0, 255]).round().astype(int).tolist()
 )
+
+
+def decode_for_output(
+    data: bytes, min_side: int, max_pixels: int, max_output_pixels: int
+) -> Picture:
+    """For a picture to be drawn in colour at full size, which takes about 12 bytes a pixel."""
+    try:
+        return decode(data, min_side=min_side, max_pixels=min(max_pixels, max_output_pixels))
+    except TooManyPixels as error:
+        if max_pixels <= max_output_pixels:
+            raise
+        raise TooManyPixels(
+            f"This output takes pictures of up to {max_output_pixels:,} pixels "
+            "(SALTAG_MAX_OUTPUT_PIXELS). Send a smaller copy, or ask for the map."
+        ) from error
 
 
 def render(data: bytes, saliency: SaliencyMap, picture: Picture, output: SaliencyOutput) -> bytes:
@@ -27,7 +44,10 @@ def render(data: bytes, saliency: SaliencyMap, picture: Picture, output: Salienc
     levels = Image.fromarray(np.rint(saliency * 255).astype(np.uint8))
     image = levels.resize((picture.width, picture.height), Image.Resampling.BILINEAR)
     if output == "mask":
-        image = image.point(_HARD_EDGE)
+        # In bands, to avoid a second image of the full size.
+        for top in range(0, image.height, _BAND_ROWS):
+            band = image.crop((0, top, image.width, min(top + _BAND_ROWS, image.height)))
+            image.paste(band.point(_HARD_EDGE), (0, top))
     elif output == "cutout":
         image = _cut_out(data, picture, image.point(_SOFT_EDGE))
     file = io.BytesIO()

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from saltag.api.access import QueryRoute
 from saltag.api.dependencies import COLLECTION, Name, Saltag, caller_of, ticket_for
 from saltag.api.parameters import with_form_fields
+from saltag.api.quotas import usage_of
 from saltag.api.uploads import picture_upload, upload_in_docs
 from saltag.schemas import (
     AnnotateOptions,
@@ -56,4 +57,7 @@ async def saliency(
     ticket = ticket_for(request, live=True)
     async with picture_upload(request, ticket) as upload:
         options = with_form_fields(options, request, upload.fields)
-        return PngResponse(await saltag.extractor.draw_saliency(upload.data, options, ticket))
+        png = await saltag.extractor.draw_saliency(upload.data, options, ticket)
+    # A small upload can give a large PNG, and many such requests may have been queued already.
+    usage_of(request).require_room("memory", len(png))
+    return PngResponse(png)

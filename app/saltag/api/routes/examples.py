@@ -1,12 +1,15 @@
 """Managing examples."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
 
 from saltag.api.access import AdminRoute
 from saltag.api.dependencies import ADMIN_COLLECTION, ExampleIdInPath, Name, Saltag, ticket_for
 from saltag.api.parameters import with_form_fields
+from saltag.api.quotas import usage_of
 from saltag.api.uploads import picture_upload, upload_in_docs
 from saltag.errors import InvalidParameter
 from saltag.schemas import (
@@ -23,14 +26,12 @@ from saltag.schemas.base import BatchName, Ref
 
 router = APIRouter(prefix=f"{ADMIN_COLLECTION}/examples", route_class=AdminRoute, tags=["examples"])
 
+# Whatever else an uploaded file may be, a browser must not run it as a page.
+_SANDBOX = {"Content-Security-Policy": "sandbox; default-src 'none'"}
+
 
 class PictureResponse(Response):
     media_type = "image/*"
-
-    def __init__(self, content: bytes, media_type: str, status_code: int = 200) -> None:
-        # Whatever else an uploaded file may be, a browser must not run it as a page.
-        headers = {"Content-Security-Policy": "sandbox; default-src 'none'"}
-        super().__init__(content, status_code, headers, media_type)
 
 
 @router.post(
@@ -110,12 +111,18 @@ def delete_example(name: Name, example_id: ExampleIdInPath, saltag: Saltag) -> N
 
 
 @router.get("/{id}/image", response_class=PictureResponse)
-def get_image(name: Name, example_id: ExampleIdInPath, saltag: Saltag) -> Response:
+async def get_image(
+    name: Name, example_id: ExampleIdInPath, request: Request, saltag: Saltag
+) -> Response:
     """The bytes as they were uploaded."""
-    return PictureResponse(*saltag.examples.original(name, example_id))
+    original = await asyncio.to_thread(saltag.examples.original, name, example_id)
+    usage_of(request).hold("memory", max(original.piece_sizes))
+    headers = {**_SANDBOX, "Content-Length": str(sum(original.piece_sizes))}
+    return StreamingResponse(original.pieces, headers=headers, media_type=original.media_type)
 
 
 @router.get("/{id}/thumbnail", response_class=PictureResponse)
 def get_thumbnail(name: Name, example_id: ExampleIdInPath, saltag: Saltag) -> Response:
     """A small, upright JPEG."""
-    return PictureResponse(saltag.examples.thumbnail(name, example_id), "image/jpeg")
+    jpeg = saltag.examples.thumbnail(name, example_id)
+    return PictureResponse(jpeg, headers=_SANDBOX, media_type="image/jpeg")

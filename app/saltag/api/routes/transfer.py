@@ -15,6 +15,7 @@ from saltag.api.access import AdminRoute
 from saltag.api.dependencies import ADMIN_COLLECTION, Name, Saltag, caller_of
 from saltag.api.parameters import with_form_fields
 from saltag.api.problems import as_problem, problem_document
+from saltag.api.quotas import usage_of
 from saltag.api.uploads import archive_upload, upload_in_docs
 from saltag.schemas import BatchList, Deletion, ImportOptions, ImportProgress, ImportReport
 from saltag.schemas.base import BatchName
@@ -101,10 +102,11 @@ async def _progress_lines(run: Import) -> AsyncIterator[str]:
 
 
 @router.get("/export", response_class=ZipResponse)
-def export_archive(name: Name, saltag: Saltag) -> Response:
+async def export_archive(name: Name, request: Request, saltag: Saltag) -> Response:
     """A zip of the originals, labels, refs and settings at this moment, which `import` restores."""
+    usage_of(request).hold("exports")
     pieces = saltag.exports.stream(name)
-    next(pieces)
+    await asyncio.to_thread(next, pieces)
     return ZipResponse(pieces, name)
 
 

@@ -12,7 +12,8 @@ from starlette.convertors import StringConvertor, register_url_convertor
 from saltag.api.access import QueryRoute
 from saltag.api.bodies import read_json
 from saltag.api.dependencies import Saltag, caller_of, ticket_for
-from saltag.api.uploads import key_memory, picture_upload
+from saltag.api.quotas import key_memory
+from saltag.api.uploads import picture_upload
 from saltag.errors import CollectionNotFound, MethodNotAllowed, RouteNotFound, Unauthorized
 from saltag.integrations.azure.answers import Json, classification, detection, is_uuid
 from saltag.integrations.azure.errors import azure_error_response

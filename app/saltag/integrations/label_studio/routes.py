@@ -13,7 +13,7 @@ from fastapi.security.utils import get_authorization_scheme_param
 from saltag.api.access import QueryRoute
 from saltag.api.bodies import MAX_JSON_BYTES, read_json
 from saltag.api.dependencies import Name, caller_of, ticket_for
-from saltag.api.uploads import key_memory
+from saltag.api.quotas import key_memory
 from saltag.errors import CollectionNotFound, Unauthorized
 from saltag.integrations.label_studio.bindings import Bindings
 from saltag.integrations.label_studio.jobs import Sync, Withdraw, job_for, project_of

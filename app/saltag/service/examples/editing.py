@@ -1,6 +1,7 @@
 """Listing, relabelling and deleting examples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from saltag.errors import AmbiguousRef
 from saltag.labels import clean_label
@@ -15,7 +16,15 @@ from saltag.schemas import (
 from saltag.service.writes.assignment import LabelAssignment
 from saltag.service.writes.drawing import checked_drawing
 from saltag.service.writes.transactions import Transactions
-from saltag.storage import examples, labels
+from saltag.storage import examples, labels, originals
+
+
+class Original(NamedTuple):
+    """A picture as it was uploaded. Its pieces are read as they are asked for."""
+
+    media_type: str
+    piece_sizes: list[int]
+    pieces: Iterator[bytes]
 
 
 class Examples:
@@ -57,11 +66,18 @@ class Examples:
         with self._transactions.read(name) as (connection, collection):
             return example_info(examples.get(connection, collection, example_id))
 
-    def original(self, name: str, example_id: str) -> tuple[bytes, str]:
-        """The bytes as they were uploaded, and their media type."""
+    def original(self, name: str, example_id: str) -> Original:
         with self._transactions.read(name) as (connection, collection):
             example = examples.get(connection, collection, example_id)
-            return examples.original(connection, example.pk) or b"", example.media_type
+            spans = originals.spans(connection, example.pk)
+
+        def read(span: range) -> bytes:
+            # A transaction each: a slow download must not hold a connection, or deleted bytes.
+            with self._transactions.read(collection.id) as (connection, _):
+                pk = examples.get(connection, collection, example_id).pk
+                return originals.piece(connection, pk, span)
+
+        return Original(example.media_type, [len(span) for span in spans], map(read, spans))
 
     def thumbnail(self, name: str, example_id: str) -> bytes:
         with self._transactions.read(name) as (connection, collection):

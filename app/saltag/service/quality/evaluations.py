@@ -1,10 +1,8 @@
 """The quality report, from the stored examples or from a test set."""
 
 import asyncio
-from contextlib import ExitStack
 from typing import IO
 
-from saltag.datasets.importing import open_source
 from saltag.schemas import Evaluation, EvaluationOptions
 from saltag.service.indexes.cache import Indexes
 from saltag.service.indexes.classifier import LiveClassifier
@@ -13,9 +11,9 @@ from saltag.service.quality.cache import ResultCache
 from saltag.service.quality.estimate import estimate
 from saltag.service.quality.report import write_report
 from saltag.service.quality.testset import TestSetRun
+from saltag.service.transfer.sources import Sources
 from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
-from saltag.settings import Settings
 from saltag.storage import labels
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
@@ -28,14 +26,14 @@ class Evaluations:
         indexes: Indexes,
         extractor: Extractor,
         metrics: Metrics,
-        settings: Settings,
+        sources: Sources,
         validating: asyncio.Lock,
     ) -> None:
         self._database = database
         self._indexes = indexes
         self._extractor = extractor
         self._metrics = metrics
-        self._settings = settings
+        self._sources = sources
         self._validating = validating
         self._cache = ResultCache[Evaluation](indexes)
 
@@ -51,13 +49,11 @@ class Evaluations:
         self, name: str, archive: IO[bytes], options: EvaluationOptions, ticket: Ticket
     ) -> Evaluation:
         collection, index = await self._indexes.open(name)
-        with ExitStack() as stack:
-            source = open_source(archive, options, self._settings)
-            dataset = await asyncio.to_thread(stack.enter_context, source)
+        async with self._sources.open(archive, options, ticket) as dataset:
             await index.refit()
             sizes = await asyncio.to_thread(self._label_sizes, collection)
             test = TestSetRun(self._extractor, index, sizes, collection.strictness)
-            results = await test.run(dataset, ticket)
+            results = await test.run(dataset, self._sources, ticket)
         return await asyncio.to_thread(write_report, collection, sizes, results)
 
     def _estimate(self, collection: Collection, index: LiveClassifier) -> Evaluation:

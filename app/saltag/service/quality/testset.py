@@ -13,7 +13,7 @@ from saltag.schemas import SkippedFile
 from saltag.schemas.examples import example_id
 from saltag.service.indexes.classifier import LiveClassifier
 from saltag.service.quality.outcomes import ONE_LABEL, Results, outcome_of
-from saltag.service.tasks import for_each
+from saltag.service.transfer.sources import Sources
 from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
 from saltag.wording import counted, listed
@@ -38,7 +38,7 @@ class TestSetRun:
         self._seen: set[str] = set()
         self._counts = Counter[str]()
 
-    async def run(self, dataset: Dataset, ticket: Ticket) -> Results:
+    async def run(self, dataset: Dataset, sources: Sources, ticket: Ticket) -> Results:
         results = self._results
         results.skipped += [SkippedFile(file=s.file, reason=s.reason) for s in dataset.skipped]
 
@@ -52,7 +52,7 @@ class TestSetRun:
                     raise
                 results.skipped.append(SkippedFile(file=name, reason=problem.detail))
 
-        await for_each(dataset.entries, test_or_skip, at_once=self._extractor.concurrency)
+        await sources.for_each(dataset.entries, test_or_skip, ticket)
         results.outcomes.sort(key=lambda outcome: outcome.picture)
         results.skipped.sort(key=lambda skipped: skipped.file)
         results.notes = [*([] if dataset.header else dataset.notes), *self._notes()]

@@ -10,6 +10,7 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -45,7 +46,7 @@ class Exports:
             threading.Thread(target=self._copy, args=(name, spool, started), daemon=True).start()
             header = started.result()
             yield b""
-            pictures = (self._with_picture(name, example) for example in spool)
+            pictures = map(partial(self._with_picture, name), spool)
             yield from write_export(header, pictures, str(self._folder))
 
     def _copy(

@@ -3,31 +3,26 @@
 import asyncio
 import itertools
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from typing import IO
 
-from saltag.datasets.importing import EntryReader, open_source, require_entries, start_report
+from saltag.datasets.importing import EntryReader, require_entries, start_report
 from saltag.datasets.model import Dataset, Entry
 from saltag.errors import CollectionNotFound, Problem
 from saltag.schemas import ImportOptions, ImportProgress, ImportReport
 from saltag.schemas.examples import AddOutcome
 from saltag.service.examples.adding import Adding
-from saltag.service.tasks import for_each
 from saltag.service.transfer.destinations import Destinations, settings_of
+from saltag.service.transfer.sources import Sources
 from saltag.service.workers.pool import Ticket
 from saltag.service.writes.assignment import LabelAssignment, NewExample
-from saltag.settings import Settings
 from saltag.storage.collections import CollectionKey
 
 
 class Imports:
-    def __init__(
-        self, adding: Adding, destinations: Destinations, settings: Settings, concurrency: int
-    ) -> None:
+    def __init__(self, adding: Adding, destinations: Destinations, sources: Sources) -> None:
         self._destinations = destinations
         self._adding = adding
-        self._settings = settings
-        self._concurrency = concurrency
+        self._sources = sources
 
     async def run(
         self,
@@ -40,9 +35,7 @@ class Imports:
         """`key` is the collection's id if it existed when the request began, or else its name."""
         if options.collection_id not in (None, key):
             raise CollectionNotFound("The collection was deleted while this was under way.")
-        with ExitStack() as stack:
-            source = open_source(archive, options, self._settings)
-            dataset = await asyncio.to_thread(stack.enter_context, source)
+        async with self._sources.open(archive, options, ticket) as dataset:
             job = _Job(dataset, options, on_progress)
             await self._learn(key, dataset, job, ticket)
         return job.report
@@ -66,7 +59,7 @@ class Imports:
             except Problem as problem:
                 job.count(entry, problem)
 
-        await for_each(entries, learn_one, at_once=self._concurrency)
+        await self._sources.for_each(entries, learn_one, ticket)
         if entries:
             report.require_something_learned()
         if header and settings and not restored:
@@ -79,7 +72,8 @@ class Imports:
         """Nothing changes before a picture proves usable, so that a refusal leaves nothing."""
         for position, entry in enumerate(entries):
             try:
-                await self._adding.check(await job.read(entry), ticket)
+                async with self._sources.turn(ticket):
+                    await self._adding.check(await job.read(entry), ticket)
                 return entries[position:]
             except Problem as problem:
                 job.count(entry, problem)

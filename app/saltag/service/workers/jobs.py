@@ -76,7 +76,8 @@ def describe_words(bench: Workbench, pipeline: str, texts: Sequence[str]) -> lis
 
 
 def draw_saliency(bench: Workbench, method: str, output: SaliencyOutput, data: bytes) -> bytes:
-    picture = bench.decode(data, METHODS[method].min_side)
+    decode = bench.decode_for_output if output == "cutout" else bench.decode
+    picture = decode(data, METHODS[method].min_side)
     with bench.stage("saliency"):
         saliency = METHODS[method].compute(picture.pixels, bench.networks)
         return render(data, saliency, picture, output)

@@ -32,6 +32,7 @@ class WorkerConfig:
     provider: str
     threads: int
     max_pixels: int
+    max_output_pixels: int
 
 
 @dataclass(frozen=True)

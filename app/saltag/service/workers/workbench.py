@@ -11,23 +11,31 @@ from threadpoolctl import threadpool_limits
 
 from saltag.vision.decode import Picture, decode
 from saltag.vision.networks.runtime import Networks
+from saltag.vision.rendering import decode_for_output
 
 T = TypeVar("T")
 
 
 class Workbench:
-    def __init__(self, model_dir: Path, provider: str, threads: int, max_pixels: int) -> None:
+    def __init__(
+        self, model_dir: Path, provider: str, threads: int, max_pixels: int, max_output_pixels: int
+    ) -> None:
         cv2.setNumThreads(threads)
         # For a BLAS that the main script imported before this process could set its variables.
         threadpool_limits(threads)
         self.networks = Networks(model_dir, threads, provider)
         self._max_pixels = max_pixels
+        self._max_output_pixels = max_output_pixels
         self._timings: dict[str, float] = {}
 
     def decode(self, data: bytes, min_side: int, *, stored: bool = False) -> Picture:
         """A `stored` picture was accepted once, and stays so if the limit is lowered."""
         with self.stage("decode"):
             return decode(data, min_side=min_side, max_pixels=None if stored else self._max_pixels)
+
+    def decode_for_output(self, data: bytes, min_side: int) -> Picture:
+        with self.stage("decode"):
+            return decode_for_output(data, min_side, self._max_pixels, self._max_output_pixels)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
