@@ -25,6 +25,10 @@ class Download:
     def spans(self) -> list[range]:
         return [span for span in (range(self.skip.start), range(self.skip.stop, self.size)) if span]
 
+    def bytes_before(self, position: int) -> int:
+        """How many of the file's bytes before this position are fetched."""
+        return sum(len(range(span.start, min(span.stop, position))) for span in self.spans)
+
 
 @dataclass(frozen=True)
 class Model:
@@ -39,7 +43,7 @@ class Model:
 
     @property
     def download_bytes(self) -> int:
-        return sum(len(span) for download in self.downloads for span in download.spans)
+        return sum(download.bytes_before(download.size) for download in self.downloads)
 
     def folder(self, directory: Path) -> Path:
         return directory / f"{self.name}-v{self.build}"

@@ -39,14 +39,19 @@ class ModelStore:
     def _install(self, model: Model, progress: Progress) -> None:
         from saltag.vision.networks.hub import download
 
-        # A fixed name, so that the next attempt clears what a killed one left.
+        # A fixed name, so that the next attempt resumes a download that failed or was killed.
         scratch = self.directory / f".{model.name}.partial"
         originals, prepared = scratch / "originals", scratch / "prepared"
-        shutil.rmtree(scratch, ignore_errors=True)
+        originals.mkdir(parents=True, exist_ok=True)
         try:
-            originals.mkdir(parents=True)
-            prepared.mkdir()
             download(model, originals, progress)
+        except OSError:
+            # The disk may be full, and the database may be on it.
+            shutil.rmtree(scratch, ignore_errors=True)
+            raise
+        try:
+            shutil.rmtree(prepared, ignore_errors=True)
+            prepared.mkdir()
             progress(f"Preparing {model.name}", 0, 1)
             _prepare_apart(model, originals, prepared)
             # Models are often fetched by one user and served by another.
