@@ -1,20 +1,21 @@
-"""HEIC, through pi-heif: the build of pillow-heif that bundles no GPL code."""
+"""HEIC, through pillow-heif."""
 
 from collections.abc import Iterator
+from typing import cast
 
-import pi_heif
 from PIL import Image
+from pillow_heif import open_heif, options
 
 from saltag.vision.decode.frame import Frame, Request
 
 # Workers already use every core.
-pi_heif.options.DECODE_THREADS = 1
-pi_heif.options.THUMBNAILS = pi_heif.options.DEPTH_IMAGES = pi_heif.options.AUX_IMAGES = False
+options.DECODE_THREADS = 1
+options.THUMBNAILS = options.DEPTH_IMAGES = options.AUX_IMAGES = False
 
 
 def read(data: bytes, request: Request) -> Frame:
     """libheif turns the picture as its container says; the EXIF orientation only repeats that."""
-    container = pi_heif.open_heif(data, remove_stride=False)
+    container = open_heif(data, remove_stride=False)
     primary = container[container.primary_index]
     request.admit(primary.size)
     if _is_cut_short(data):
@@ -28,7 +29,7 @@ def read(data: bytes, request: Request) -> Frame:
             band_size = (width, min(rows, height - top))
             yield Image.frombytes(primary.mode, band_size, band, "raw", primary.mode, stride)
 
-    return Frame(size, size, bands, profile=primary.info.get("icc_profile"))
+    return Frame(size, size, bands, profile=cast(bytes | None, primary.info.get("icc_profile")))
 
 
 def _is_cut_short(data: bytes) -> bool:
