@@ -16,8 +16,9 @@ RUN uv pip install --no-deps --build-constraints constraints.txt .
 
 # For example: --build-arg PIPELINES="dinov2 siglip2"
 ARG PIPELINES=dinov2
+# Not every pipeline has a model to make the folder.
 # hadolint ignore=SC2086
-RUN SALTAG_MODEL_DIR=/models /opt/saltag/bin/saltag models fetch $PIPELINES
+RUN mkdir /models && SALTAG_MODEL_DIR=/models /opt/saltag/bin/saltag models fetch $PIPELINES
 
 
 FROM python:3.12-slim

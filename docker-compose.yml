@@ -43,7 +43,6 @@ services:
     depends_on:
       saltag:
         condition: service_healthy
-        restart: true
 
 volumes:
   database:

@@ -28,11 +28,11 @@ def redirect(address):
 
 
 class Host:
-    def __init__(self):
+    def __init__(self, address="127.0.0.1", port=0):
         self.routes, self.seen = {}, []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = ThreadingHTTPServer((address, port), _Handler)
         self._server.host = self
-        self.name = f"127.0.0.1:{self._server.server_port}"
+        self.name = f"{address}:{self._server.server_port}"
         self.url = f"http://{self.name}"
 
     def __enter__(self):
