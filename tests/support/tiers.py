@@ -5,6 +5,8 @@ start a process at every step. Mark by hand one that needs another model than th
 takes more than a few seconds.
 """
 
+import os
+
 import pytest
 
 SLOW_FIXTURES = {"browser", "postgres", "start_server"}
@@ -22,6 +24,18 @@ def needs_slow_parts(item):
         or not SLOW_FIXTURES.isdisjoint(item.fixturenames)
         or parameters.get("database") == "postgres"
     )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    """A quick run uses two processes, unless `-n` says otherwise."""
+    is_worker = hasattr(config, "workerinput")
+    if is_quick_run(config) and config.option.numprocesses is None and not is_worker:
+        config.option.numprocesses = 0 if config.option.usepdb else 2
+        config.option.dist = "loadfile"
+        # BLAS threads spin while they wait, on the core that the other process needs.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    return (yield)
 
 
 @pytest.hookimpl(tryfirst=True)
