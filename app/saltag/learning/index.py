@@ -13,7 +13,7 @@ from saltag.learning.shortlist import ExactSearch, ProjectedSearch
 from saltag.learning.store import Record, Store
 from saltag.vectors import Vector
 
-TREE_LIMIT = 50_000
+TREE_LIMIT = 30_000
 """Past this many network vectors, a kd-tree that finds their neighbours is too slow."""
 
 _TIER_RATIO = 8

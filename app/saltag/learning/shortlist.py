@@ -14,7 +14,7 @@ from saltag.learning.searchers import InvertedFile, KdTree, Rows, Searcher
 from saltag.learning.store import Record, Store, in_blocks
 from saltag.vectors import Points, Vector, lengths
 
-_TREE_AXES = 160
+_TREE_AXES = 192
 _TREE_SLACK = 1.0
 _INVERTED_FILE_AXES = 256
 _PCA_SAMPLE = 4096
