@@ -7,7 +7,7 @@ from saltag.learning import shortlist
 from saltag.learning.index import Index, index_name
 from saltag.learning.packing import FLOATS, ROOTS
 from saltag.learning.ridge import RidgeVote
-from saltag.learning.searchers import InvertedFile, KdTree
+from saltag.learning.searchers import KdTree, ProductQuantizer
 from saltag.learning.store import Record, Store
 from saltag.pipelines.registry import PIPELINES
 from tests.support.vectors import DIMENSIONS, Plain, World, example
@@ -56,7 +56,7 @@ def limits(request, monkeypatch):
     monkeypatch.setattr(shortlist, "_CACHE_LIMIT", cache_limit)
     monkeypatch.setattr(shortlist, "_BATCH", 1024)
     monkeypatch.setattr(shortlist, "_TREE_AXES", 64)
-    monkeypatch.setattr(shortlist, "_INVERTED_FILE_AXES", 64)
+    monkeypatch.setattr(shortlist, "_QUANTIZED_AXES", 64)
     monkeypatch.setattr("saltag.learning.index.TREE_LIMIT", tree_limit)
 
 
@@ -139,7 +139,7 @@ def test_the_name_is_that_of_what_searches(pipeline, count, monkeypatch):
     store, vectors = Store(64, FLOATS), np.random.default_rng(0).random((count, 64), np.float32)
     records = [Record(f"{row:04x}", ("a",), FLOATS.pack(v)) for row, v in enumerate(vectors)]
     index = Index(pipeline.method.fit(vectors, [("a",)] * count), store, records)
-    names = {KdTree: "kd-tree", InvertedFile: "faiss-ivf"}
+    names = {KdTree: "kd-tree", ProductQuantizer: "faiss-pq"}
     built = [names[type(part._searcher)] for part in index._fitted]
     assert built == [index_name(pipeline.method, count)]
-    assert (built == ["faiss-ivf"]) == (count > 300 and bool(pipeline.models))
+    assert (built == ["faiss-pq"]) == (count > 300 and bool(pipeline.models))

@@ -22,7 +22,7 @@ _SMALL_LABEL = 32
 
 def index_name(method: Method, examples: int) -> str:
     """What searches a settled collection with this many labelled and negative examples."""
-    return "faiss-ivf" if isinstance(method, RidgeVote) and examples > TREE_LIMIT else "kd-tree"
+    return "faiss-pq" if isinstance(method, RidgeVote) and examples > TREE_LIMIT else "kd-tree"
 
 
 class Index:
@@ -38,7 +38,7 @@ class Index:
             # Past the limit, only tiers within their share of it keep a tree.
             limit = TREE_LIMIT // len(tiers) if len(records) > TREE_LIMIT else TREE_LIMIT
             self._fitted = [
-                ProjectedSearch(space, store, tier, inverted=len(tier) > limit) for tier in tiers
+                ProjectedSearch(space, store, tier, quantized=len(tier) > limit) for tier in tiers
             ]
         else:
             self._fitted = [ExactSearch(space, store, records)]

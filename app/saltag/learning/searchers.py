@@ -1,6 +1,5 @@
-"""Nearest-neighbour search among fixed points: a kd-tree, or for very many an inverted file."""
+"""Nearest-neighbour search among fixed points: a kd-tree, or faiss for very many."""
 
-import math
 from collections.abc import Iterator
 from itertools import chain
 from typing import Protocol
@@ -13,8 +12,8 @@ from saltag.vectors import Points, Vector
 
 Rows = NDArray[np.intp]
 
-_CLUSTERS = 256
-_COMPARED_PER_RESULT = 256
+_FINE_CODES_LIMIT = 500_000
+"""Past this many points, codes are half as long: a search reads them all."""
 
 
 class Searcher(Protocol):
@@ -39,12 +38,11 @@ class KdTree:
         return np.asarray(rows, np.intp)
 
 
-class InvertedFile:
-    """faiss's IVF-PQ (Jégou, Douze and Schmid, 2011), which keeps two bits a coordinate and
-    compares only the points in the k-means clusters nearest the query."""
+class ProductQuantizer:
+    """faiss's fast scan of product-quantized codes (André, Kermarrec and Le Scouarnec, 2015)."""
 
-    def __init__(self, batches: Iterator[Points]) -> None:
-        """The first batch trains it, with faiss's fixed seeds."""
+    def __init__(self, batches: Iterator[Points], total: int) -> None:
+        """The first batch trains it, with faiss's fixed seeds. There are `total` points in all."""
         import faiss  # It takes 50 MB, which smaller collections should not pay.
 
         # OpenMP keeps this limit for each thread, so each search sets it too.
@@ -52,18 +50,15 @@ class InvertedFile:
         self._limit_threads(1)
         first = next(batches)
         width = first.shape[1]
-        # The random rotation spreads the leading axes' variance over all the codes.
-        self._index = faiss.index_factory(width, f"RR{width},IVF{_CLUSTERS},PQ{width // 2}x4fs")
-        self._lists = faiss.extract_index_ivf(self._index)
-        self._lists.cp.min_points_per_centroid = 1
+        codes = width // (2 if total <= _FINE_CODES_LIMIT else 4)
+        # The random rotation spreads the leading axes' variance over all the 4-bit codes.
+        self._index = faiss.index_factory(width, f"RR{width},PQ{codes}x4fs")
         self._index.train(first)
         for batch in chain([first], batches):
             self._index.add(batch)
-        self.nbytes = int(self._lists.ntotal * (self._lists.code_size + 8))
+        self.nbytes = int(total * codes // 2)
 
     def nearest(self, point: Vector, count: int) -> Rows:
         self._limit_threads(1)
-        share = min(count * _COMPARED_PER_RESULT / self._lists.ntotal, 1)
-        self._lists.nprobe = math.ceil(share * _CLUSTERS)
         rows = self._index.search(point[None], count)[1][0]
         return np.asarray(rows[rows >= 0], np.intp)

@@ -10,13 +10,13 @@ import numpy as np
 from saltag.learning.method import Space, Sphere
 from saltag.learning.pca import leading_axes
 from saltag.learning.scan import choose
-from saltag.learning.searchers import InvertedFile, KdTree, Rows, Searcher
+from saltag.learning.searchers import KdTree, ProductQuantizer, Rows, Searcher
 from saltag.learning.store import Record, Store, in_blocks
 from saltag.vectors import Points, Vector, lengths
 
 _TREE_AXES = 192
 _TREE_SLACK = 1.0
-_INVERTED_FILE_AXES = 256
+_QUANTIZED_AXES = 256
 _PCA_SAMPLE = 4096
 _BATCH = 8192
 _CACHE_LIMIT = 8192
@@ -67,18 +67,20 @@ class ProjectedSearch(Shortlist):
     """
 
     def __init__(
-        self, space: Sphere, store: Store, records: Sequence[Record], *, inverted: bool
+        self, space: Sphere, store: Store, records: Sequence[Record], *, quantized: bool
     ) -> None:
         self._space = space
         self._store = store
         is_cached = len(records) <= _CACHE_LIMIT
         sample = self._embed(records if is_cached else records[:_PCA_SAMPLE])
         self._points = sample if is_cached else None
-        axes = _INVERTED_FILE_AXES if inverted else _TREE_AXES
+        axes = _QUANTIZED_AXES if quantized else _TREE_AXES
         self._axes, _ = leading_axes(sample[:_PCA_SAMPLE] - sample.mean(axis=0), axes)
         self._lengths = np.empty(len(records), np.float32)
         batches = self._project(records)
-        searcher = InvertedFile(batches) if inverted else KdTree(batches, _TREE_SLACK)
+        searcher = (
+            ProductQuantizer(batches, len(records)) if quantized else KdTree(batches, _TREE_SLACK)
+        )
         super().__init__(records, searcher)
         self.nbytes = searcher.nbytes + self._lengths.nbytes + is_cached * sample.nbytes
 

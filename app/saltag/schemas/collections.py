@@ -50,7 +50,7 @@ class CollectionInfo(Output):
     labels: dict[str, int] = Field(examples=[{"cat": 18, "dog": 22}])
     index: str | None = Field(
         default=None,
-        description="What searches the examples: `kd-tree`, or `faiss-ivf` for very many. "
+        description="What searches the examples: `kd-tree`, or `faiss-pq` for very many. "
         "Null if only a newer release knows the pipeline.",
         examples=["kd-tree"],
     )
