@@ -66,6 +66,7 @@ class ClientSettings(SharedSettings):
 
 class Settings(SharedSettings):
     database_url: SecretStr | None = None
+    database_timeout: float = Field(default=60, ge=1)
     model_dir: Folder = Field(
         default_factory=lambda settings: Path(settings.get("data_dir", "")) / "models"
     )

@@ -6,9 +6,13 @@ import socket
 import subprocess
 import tempfile
 import uuid
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
+
+from tests.support.server import wait_for
 
 
 def find_programs():
@@ -40,6 +44,40 @@ class Postgres:
 
     def stop(self):
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
+
+    @contextmanager
+    def frozen(self):
+        """Its connections stay open, and nothing answers on them."""
+        server = psutil.Process(
+            int((self._folder / "data" / "postmaster.pid").read_text().split()[0])
+        )
+        server.suspend()
+        processes = [server, *server.children()]
+        try:
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+            yield
+        finally:
+            for process in processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
+
+    @contextmanager
+    def pgbouncer(self, url):
+        """The database's address behind PgBouncer, in transaction mode."""
+        port, settings = free_port(), self._folder / "pgbouncer.ini"
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self._port} user=saltag\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 4\n"
+        )
+        with subprocess.Popen(["pgbouncer", "--quiet", settings], user=self._user) as process:
+            try:
+                wait_for(lambda: psutil.Process(process.pid).net_connections())
+                yield url.replace(f":{self._port}/", f":{port}/")
+            finally:
+                process.kill()
 
     def remove(self):
         self.stop()

@@ -10,7 +10,7 @@ import joblib
 import structlog
 from threadpoolctl import threadpool_limits
 
-from saltag.errors import WorkerFailed
+from saltag.errors import DatabaseUnavailable, WorkerFailed
 from saltag.pipelines.base import Pipeline
 from saltag.service.access.admin_key import AdminKey, find_or_make_admin_key
 from saltag.service.access.keys import Keys
@@ -48,6 +48,7 @@ log = structlog.get_logger()
 
 # Threads that mostly wait for the database.
 _WAITING_THREADS = 32
+_READY_SECONDS = 3.0
 
 
 class Service:
@@ -92,8 +93,13 @@ class Service:
         self.audits = Audits(database, indexes, metrics, holding_out)
         self.reviews = Reviews(database, indexes, metrics)
 
-    def check_ready(self) -> None:
-        self.database.ping()
+    async def check_ready(self) -> None:
+        try:
+            # It may wait for a thread or a connection too, and a probe is owed a quick answer.
+            async with asyncio.timeout(_READY_SECONDS):
+                await asyncio.to_thread(self.database.require_writable)
+        except TimeoutError:
+            raise DatabaseUnavailable("The database is not answering.") from None
         if not self.pool.is_ready():
             raise WorkerFailed("No worker is running yet. See the server's log.")
 

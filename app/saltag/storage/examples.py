@@ -1,5 +1,6 @@
 """Queries on examples and their original bytes."""
 
+from typing import cast
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -73,7 +74,7 @@ _REFS_BY_PK = select(refs.c.example_pk, refs.c.ref, refs.c.batch, refs.c.is_path
     refs.c.example_pk.in_(bindparam("pks", expanding=True))
 )
 _REFS_BY_ID = select(examples.c.id, refs.c.ref).join(refs).where(_IN_COLLECTION, _HAS_ID)
-_INSERT = insert(examples).returning(examples.c.pk)
+_INSERT = insert(examples)
 _INSERT_REF = insert(refs)
 _INSERT_ORIGINAL = insert(originals)
 
@@ -221,7 +222,7 @@ def add(
     keep: bool = False,
 ) -> int:
     """Store a picture, and return its `pk`."""
-    pk: int = connection.execute(
+    result = connection.execute(
         _INSERT,
         {
             "collection_id": collection.id,
@@ -233,7 +234,9 @@ def add(
             "height": size[1],
             "media_type": media_type,
         },
-    ).scalar_one()
+    )
+    # Not by RETURNING, which SQLite lacks before 3.35.
+    pk: int = cast(Row[int], result.inserted_primary_key)[0]
     connection.execute(_INSERT_ORIGINAL, {"example_pk": pk, "data": data, "thumbnail": thumbnail})
     return pk
 

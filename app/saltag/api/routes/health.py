@@ -1,7 +1,5 @@
 """For load balancers and monitoring."""
 
-import asyncio
-
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -22,9 +20,8 @@ async def healthz() -> Health:
 
 @router.get("/readyz", openapi_extra={"security": []})
 async def readyz(saltag: Saltag) -> Health:
-    """The database answers and a worker is running."""
-    # Not on FastAPI's threads, which slow admin requests can fill.
-    await asyncio.to_thread(saltag.check_ready)
+    """The database answers and takes writes, and a worker is running."""
+    await saltag.check_ready()
     return Health()
 
 

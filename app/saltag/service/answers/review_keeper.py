@@ -48,7 +48,7 @@ class ReviewKeeper:
 
     def _store(self, asked: Collection, data: bytes, picture: Description) -> None:
         new = NewExample.of(data, UNLABELLED)
-        with self._transactions.write(asked.id) as work:
+        with self._transactions.write(asked.id, adds=len(data)) as work:
             is_wanted = work.collection.recipe == asked.recipe and not work.find(new.id)
             if is_wanted and _has_room(work.connection, work.collection):
                 work.add(new, picture, pipeline_of(asked))

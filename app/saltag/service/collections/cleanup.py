@@ -18,7 +18,7 @@ def purge(database: Database, collection_id: UUID) -> None:
     """Delete all that a retired collection holds, and then the collection."""
     is_empty = False
     while not is_empty:
-        with database.write() as connection:
+        with database.write(collection_id) as connection:
             collections.lock_retired(connection, collection_id)
             ids = examples.deletable_at_once(connection, collection_id)
             examples.remove(connection, collection_id, ids)
@@ -46,6 +46,6 @@ def _clean(database: Database, change_log_age: timedelta) -> None:
     for collection_id, revision in expired.items():
         has_more = True
         while has_more:
-            with database.write() as connection:
+            with database.write(collection_id) as connection:
                 has_more = changes.prune(connection, collection_id, revision)
         database.scrub()

@@ -70,7 +70,7 @@ class Collections:
         self._recomputer.wake(collection)
 
     def delete(self, key: CollectionKey) -> None:
-        with self._database.write() as connection:
+        with self._database.write(key) as connection:
             collection = collections.get(connection, key, lock=True)
             collections.retire(connection, collection)
             # Or they would open whichever collection takes this name next.

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from saltag.errors import CollectionNotFound, ExampleNotFound
+from saltag.errors import CollectionNotFound, ExampleNotFound, Overloaded
 from saltag.pipelines.base import Pipeline
 from saltag.schemas import AddedExample, AddOptions, Relabelling
 from saltag.schemas.examples import AddOutcome
@@ -20,6 +20,7 @@ from saltag.storage.collections import CollectionKey
 
 # Behind a slow write, the others wait here, and leave the threads to the answers.
 _MAX_WRITERS = 6
+_RETRY_SECONDS = 1.0
 
 
 class _Outdated(Exception):
@@ -64,9 +65,15 @@ class Adding:
                 picture = await self._extractor.describe(
                     pipeline, new.data, ticket, with_thumbnail=True
                 )
-            with suppress(_Outdated):
+            try:
                 async with self._writers:
                     return await asyncio.to_thread(self._write, key, new, pipeline, picture, ticket)
+            except _Outdated:
+                continue
+            except Overloaded:
+                if not ticket.patient:
+                    raise
+                await asyncio.sleep(_RETRY_SECONDS)
 
     async def check(self, new: NewExample, ticket: Ticket) -> None:
         """Raises what `add` would for a picture that cannot be decoded, and stores nothing."""
@@ -88,9 +95,10 @@ class Adding:
         ticket: Ticket,
     ) -> AddedExample:
         ticket.check()
+        size = len(new.data) if picture and new.data else 0
         with (
             self._metrics.timing("store"),
-            self._transactions.write(key, create_with=pipeline) as work,
+            self._transactions.write(key, create_with=pipeline, adds=size) as work,
         ):
             outcome: AddOutcome
             if stored := work.find(new.id):

@@ -50,7 +50,7 @@ class FeatureCache:
             return examples.original(connection, example.pk) if example else None
 
     def _store(self, collection: Collection, example_id: str, recipe: str, data: bytes) -> None:
-        with self._database.write() as connection:
+        with self._database.write(collection.id, adds=len(data)) as connection:
             # Under the lock, so that the example cannot be deleted in between.
             collections.get(connection, collection.id, lock=True)
             if example := examples.find(connection, collection, example_id):

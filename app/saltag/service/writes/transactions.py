@@ -34,10 +34,13 @@ class Transactions:
 
     @contextmanager
     def write(
-        self, key: CollectionKey, *, create_with: Pipeline | None = None
+        self, key: CollectionKey, *, create_with: Pipeline | None = None, adds: int = 0
     ) -> Iterator[UnitOfWork]:
-        """With `create_with`, a name that no collection has gets a new one."""
-        with self._database.write() as connection:
+        """With `create_with`, a name that no collection has gets a new one.
+
+        `adds` is the size of the picture that it may store.
+        """
+        with self._database.write(key, adds=adds) as connection:
             if create_with and isinstance(key, str):
                 collection, created = collections.lock_or_create(
                     connection,

@@ -1,0 +1,78 @@
+"""What the rest of Saltag may ask of a database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from sqlalchemy import Connection, Engine, exc
+
+from saltag.errors import DatabaseUnavailable, Problem, StorageFull
+
+POOL_SIZE = 8
+
+
+class Database(ABC):
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A transaction that sees one moment of the database."""
+        with self._as_problems(), self._reading() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self, lock: Hashable = None, *, adds: int = 0) -> Iterator[Connection]:
+        """A transaction that is on disk once the block ends.
+
+        `lock` names the row that it will lock, and `adds` is the size of the file that it stores.
+        """
+        with self._as_problems(), self._writing(lock, adds) as connection:
+            yield connection
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @abstractmethod
+    def require_writable(self) -> None:
+        """Raises `DatabaseUnavailable` unless it answers and takes writes."""
+
+    @abstractmethod
+    def lock_schema(self, connection: Connection) -> None:
+        """Keep other servers from migrating until this write ends, however long it takes."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """After a deletion, leave none of the deleted bytes in files that Saltag owns."""
+
+    @abstractmethod
+    def _reading(self) -> AbstractContextManager[Connection]: ...
+
+    @abstractmethod
+    def _writing(self, lock: Hashable, adds: int) -> AbstractContextManager[Connection]: ...
+
+    @abstractmethod
+    def _problem_for(self, error: exc.DBAPIError) -> Problem | None:
+        """None for a fault of Saltag's own, such as wrong SQL."""
+
+    @contextmanager
+    def _as_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except exc.TimeoutError as error:
+            raise not_answering() from error
+        except exc.DBAPIError as error:
+            if problem := self._problem_for(error):
+                raise problem from error
+            raise
+
+
+def not_answering() -> Problem:
+    return DatabaseUnavailable("The database is not answering. Try again shortly.")
+
+
+def disk_full() -> Problem:
+    return StorageFull(
+        "The database cannot write to its disk, so nothing was changed. "
+        "Delete examples or free some space, and try again."
+    )

@@ -1,0 +1,61 @@
+"""SQLite on a disk that is really full, and in the oldest release that is still common."""
+
+import sys
+import psutil
+import os
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from saltag.errors import StorageFull
+from tests.support.data import skip_or_fail
+from tests.support.photos import photo, teach
+from tests.support.server import Server
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    folder = tmp_path / "data"
+    folder.mkdir()
+    mount = f"mount -t tmpfs -o size=60m tmpfs {folder}"
+    if subprocess.run(mount, shell=True, capture_output=True, check=False).returncode:
+        skip_or_fail("needs the right to mount a small file system")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_deleting_works_on_a_full_disk(small_disk, model_dir):
+    def fill():
+        with suppress(OSError), (small_disk / "other").open("ab", buffering=0) as file:
+            while True:
+                file.write(bytes(4096))
+
+    with Server(small_disk, model_dir, default_pipeline="asaltag") as server:
+        pets = server.client.collection("pets")
+        ids = [pets.add(photo("cat", n).ljust(4_000_000), "cat").id for n in range(6)]
+        fill()
+        with pytest.raises(StorageFull):
+            pets.add(photo("coffee").ljust(6_000_000), "coffee")
+        pets.delete_example(ids[0])
+        pets.delete()
+        assert pets.add(photo("coffee").ljust(6_000_000), "coffee").outcome == "added"
+
+
+def test_it_works_on_sqlite_without_returning(start_server):
+    if not (old := os.environ.get("SALTAG_TEST_OLD_SQLITE")):
+        skip_or_fail("needs SALTAG_TEST_OLD_SQLITE: the path of SQLite 3.34's library")
+    # This Python's own library follows, for the few functions that the old one lacks.
+    own = next(m.path for m in psutil.Process().memory_maps() if "libsqlite3" in m.path)
+    environment = {"LD_PRELOAD": f"{old} {own}"}
+    version = [sys.executable, "-c", "import sqlite3; print(sqlite3.sqlite_version)"]
+    assert subprocess.check_output(version, env=os.environ | environment).startswith(b"3.34")
+    server = start_server(default_pipeline="asaltag", environment=environment)
+
+    pets = server.client.collection("pets")
+    teach(pets, "cat", "coffee")
+    pets.add(photo("rocket"), "rocket", batch="b")
+    pets.rename_label("cat", "lynx")
+    assert pets.undo("b").deleted == 1
+    assert pets.classify(photo("cat")).label == "lynx"
+    assert server.client.create_key().role == "query"
