@@ -1,11 +1,12 @@
 """SQLite on a disk that is really full, and in the oldest release that is still common."""
 
-import sys
-import psutil
 import os
+import sqlite3
 import subprocess
+import sys
 from contextlib import suppress
 
+import psutil
 import pytest
 
 from saltag.errors import StorageFull
@@ -45,6 +46,7 @@ def test_deleting_works_on_a_full_disk(small_disk, model_dir):
 def test_it_works_on_sqlite_without_returning(start_server):
     if not (old := os.environ.get("SALTAG_TEST_OLD_SQLITE")):
         skip_or_fail("needs SALTAG_TEST_OLD_SQLITE: the path of SQLite 3.34's library")
+    assert sqlite3.sqlite_version_info >= (3, 35)
     # This Python's own library follows, for the few functions that the old one lacks.
     own = next(m.path for m in psutil.Process().memory_maps() if "libsqlite3" in m.path)
     environment = {"LD_PRELOAD": f"{old} {own}"}

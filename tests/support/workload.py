@@ -1,0 +1,178 @@
+"""Random concurrent writes and kills, checked against a simple model. The benchmark uses it too.
+
+The model of a picture is the list of its writes. Undo drops one batch's, delete drops them all, and
+the last label wins. Writers share a collection and its labels but have pictures of their own, so
+the model needs no order between them.
+"""
+
+import io
+import random
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import NamedTuple
+
+from PIL import Image
+
+from saltag import Client, Unreachable
+from saltag.errors import ExampleNotFound, Transient, WorkerFailed
+from saltag.schemas import ImportOptions
+from saltag.schemas.examples import example_id
+from tests.support.photos import zipped
+from tests.support.server import wait_for
+
+LABELS = ["a", "b", "c"]
+PICTURES_PER_WRITER = 12
+
+
+class Write(NamedTuple):
+    batch: str | None
+    label: str | None
+    ref: str | None
+
+
+def noise(rng):
+    file = io.BytesIO()
+    Image.frombytes("RGB", (16, 16), rng.randbytes(768)).save(file, "PNG")
+    return file.getvalue()
+
+
+def agrees(example, writes):
+    if not (example and writes):
+        return not (example or writes)
+    labels = [write.label for write in writes if write.label][-1:]
+    refs = {write.ref for write in writes if write.ref}
+    # With no other name, a picture keeps the one that an undone batch gave it.
+    return example.labels == labels and refs <= {*example.refs} and bool(example.refs)
+
+
+class Writer:
+    def __init__(self, server, name, seed, tally):
+        self._server, self._name, self._tally = server, name, tally
+        self._rng = random.Random(seed)
+        self._batches = [f"{seed}-{number}" for number in range(3)]
+        pictures = [noise(self._rng) for _ in range(PICTURES_PER_WRITER)]
+        self._pictures = {example_id(picture): picture for picture in pictures}
+        self.model = {picture_id: [] for picture_id in self._pictures}
+        self._client = None
+        self._halfway = ()
+        """Further states that an interrupted step may leave."""
+
+    def run(self, steps):
+        kinds = [self._add, self._relabel, self._delete, self._import, self._undo, self._race]
+        for kind in self._rng.choices(kinds, [8, 4, 2, 2, 2, 1], k=steps):
+            send, changed = kind(self._rng.choice(sorted(self.model)))
+            after = self.model | changed
+            while not self._attempt(send):
+                self._tally["interrupted"] += 1
+                # The server may have died at any point, but never within one picture's change.
+                self.check(self.model, after, *self._halfway)
+            self.model = after
+            self.check(after)
+            self._tally["writes"] += 1
+
+    def check(self, *models):
+        stored = {}
+
+        def read(collection):
+            stored.update((e.id, e) for e in collection.look_up(self.model).items)
+
+        wait_for(lambda: self._attempt(read), pause=0.2)
+        for picture_id in self.model:
+            wanted = [model[picture_id] for model in models]
+            found = stored.get(picture_id)
+            assert any(agrees(found, writes) for writes in wanted), (found, wanted)
+
+    def _attempt(self, send):
+        self._client = self._client or Client(self._server.url, key=self._server.key, patience=0)
+        try:
+            send(self._client.collection(self._name))
+        except (Unreachable, Transient, WorkerFailed):
+            self._client.close()
+            self._client = None
+        return self._client is not None
+
+    def _add(self, picture_id, batches=None):
+        batch = self._rng.choice(batches or [None, *self._batches])
+        write = Write(batch, self._rng.choice([None, *LABELS]), f"{batch}/{picture_id[:8]}")
+        options = {"review": not write.label, "refs": write.ref, "batch": batch, "replace": True}
+        return (
+            lambda to: to.add(self._pictures[picture_id], write.label or (), **options),
+            {picture_id: [*self.model[picture_id], write]},
+        )
+
+    def _relabel(self, picture_id):
+        if not self.model[picture_id]:
+            return self._add(picture_id)
+        label = self._rng.choice(LABELS)
+        writes = [*self.model[picture_id], Write(None, label, None)]
+        return lambda to: to.relabel(picture_id, label), {picture_id: writes}
+
+    def _delete(self, picture_id):
+        def send(to):
+            with suppress(ExampleNotFound):
+                to.delete_example(picture_id)
+
+        return send, {picture_id: []}
+
+    def _import(self, _):
+        batch, label = self._rng.choice(self._batches), self._rng.choice(LABELS)
+        paths = {i: f"{label}/{i[:8]}.png" for i in self._rng.sample(sorted(self.model), 4)}
+        archive = zipped({path: self._pictures[i] for i, path in paths.items()})
+        return (
+            lambda to: to.import_archive(archive, ImportOptions(batch=batch, replace=True)),
+            {i: [*self.model[i], Write(batch, label, path)] for i, path in paths.items()},
+        )
+
+    def _undo(self, _):
+        batch = self._rng.choice(self._batches)
+        left = {i: [w for w in writes if w.batch != batch] for i, writes in self.model.items()}
+        return lambda to: to.undo(batch), left
+
+    def _race(self, picture_id):
+        """An add during an undo stays, whichever of them comes first."""
+        undo, left = self._undo(picture_id)
+        add, added = self._add(picture_id, [None])
+        self._halfway = (left, self.model | added)
+
+        def send(to):
+            with ThreadPoolExecutor(2) as threads:
+                for sent in [threads.submit(undo, to), threads.submit(add, to)]:
+                    sent.result()
+            self._halfway = ()
+
+        return send, left | {picture_id: [*left[picture_id], added[picture_id][-1]]}
+
+
+def run_workload(server, *, writers, steps, kills, seed=0):
+    """Returns how many writes were acknowledged and interrupted, and how many kills there were."""
+    collection = server.new_collection()
+    collection.create()
+    tally = Counter()
+    team = [Writer(server, collection.name, f"{seed}.{n}", tally) for n in range(writers)]
+    with ThreadPoolExecutor(writers) as threads:
+        running = [threads.submit(writer.run, steps) for writer in team]
+        for kill in range(1, kills + 1):
+            due = kill * writers * steps // (kills + 1)
+            while tally["writes"] < due and wait(running, timeout=0.013).not_done:
+                pass
+            server.process.kill()
+            server.process.wait()
+            tally["kills"] += 1
+            server.restart()
+        for finished in running:
+            finished.result()
+
+    for writer in team:
+        writer.check(writer.model)
+    taught = {
+        picture_id: labels[-1:]
+        for writer in team
+        for picture_id, writes in writer.model.items()
+        if (labels := [write.label for write in writes if write.label])
+    }
+    answer = server.client.collection(collection.name).classify(
+        noise(random.Random(0)), neighbors=100
+    )
+    assert {near.id: near.labels for near in answer.neighbors} == taught
+    return tally
