@@ -240,9 +240,9 @@ class UnitOfWork:
         if "objects" in reversal.restore:
             self._set_drawing(self.get(example.id), drawing_in(reversal.restore))
         rows = [row for row in example.ref_rows if row.batch != batch]
-        if not rows and example.batch == batch:
-            # A picture that outlives its import keeps its name, unless it has another.
-            rows = [row._replace(batch=first.batch) for row in example.ref_rows]
+        if example.batch == batch and all(row.batch != first.batch for row in rows):
+            # A picture that outlives its import keeps its name, unless its new owner gave another.
+            rows += [r._replace(batch=first.batch) for r in example.ref_rows if r.batch == batch]
         examples.remove_refs(self.connection, example.pk, example.refs)
         examples.add_refs(self.connection, example.pk, rows)
         self._record(erased=True)
