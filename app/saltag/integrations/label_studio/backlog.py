@@ -40,7 +40,7 @@ class Interrupted(Exception):
 
 
 def put(database: Database, binding: Binding, job: Job, key_id: str) -> None:
-    with database.write() as connection:
+    with database.write(binding.id) as connection:
         # The lock makes the jobs' numbers follow the order of their commits.
         locked = select(bindings.c.id).where(bindings.c.id == binding.id).with_for_update()
         if not connection.scalar(locked):
@@ -71,16 +71,16 @@ class Lease:
         self.is_ours = (bindings.c.id == binding.id) & (bindings.c.lease == self._id)
 
     def acquire(self) -> bool:
-        with self.database.write() as connection:
+        with self.database.write(self.binding.id) as connection:
             is_free = (bindings.c.id == self.binding.id) & _is_free(_now(connection))
             return self._extend(connection, is_free)
 
     def renew(self) -> None:
-        with self.database.write() as connection:
+        with self.database.write(self.binding.id) as connection:
             self._extend(connection, self.is_ours)
 
     def release(self) -> None:
-        with self.database.write() as connection:
+        with self.database.write(self.binding.id) as connection:
             free = update(bindings).values(lease=None, lease_expires_at=None)
             connection.execute(free.where(self.is_ours))
 
@@ -144,7 +144,7 @@ class RunningJob:
 
     @contextmanager
     def _writing(self) -> Iterator[Connection]:
-        with self.lease.database.write() as connection:
+        with self.lease.database.write(self.lease.binding.id) as connection:
             if not self.may_write(connection):
                 raise Interrupted
             yield connection
