@@ -26,11 +26,14 @@ class Space(Protocol):
 class Sphere(Space, Protocol):
     """A space of many dimensions, where to embed is to stretch and then scale to length 1.
 
-    Any other space should have few dimensions, for a kd-tree to search.
+    Any other space should have few dimensions: a kd-tree holds its points unprojected.
     """
 
     def stretch(self, vectors: Points) -> Points:
         """A symmetric linear map."""
+
+    def stretched_lengths(self, vectors: Points) -> NDArray[np.float32]:
+        """The lengths of `stretch(vectors)`, for less work."""
 
 
 @dataclass(frozen=True)

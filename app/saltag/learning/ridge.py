@@ -35,6 +35,10 @@ class Whitening:
         excess: Points = vectors @ self.axes * self.shrinks
         return vectors - excess @ self.axes.T
 
+    def stretched_lengths(self, vectors: Points) -> Vector:
+        lost = (vectors @ self.axes) ** 2 @ (1 - (1 - self.shrinks) ** 2)
+        return np.asarray(np.sqrt((np.vecdot(vectors, vectors) - lost).clip(min=1e-24)), np.float32)
+
     def embed(self, vectors: Points) -> Points:
         return unit(self.stretch(vectors))
 

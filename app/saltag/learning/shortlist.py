@@ -12,7 +12,7 @@ from saltag.learning.pca import leading_axes
 from saltag.learning.scan import choose
 from saltag.learning.searchers import KdTree, ProductQuantizer, Rows, Searcher
 from saltag.learning.store import Record, Store, in_blocks
-from saltag.vectors import Points, Vector, lengths
+from saltag.vectors import Points, Vector
 
 _TREE_AXES = 192
 _TREE_SLACK = 1.0
@@ -106,9 +106,11 @@ class ProjectedSearch(Shortlist):
 
     def _project(self, records: Sequence[Record]) -> Iterator[Points]:
         """In batches, so that a million are never held whole. It fills in `_lengths` on the way."""
+        axes = self._space.stretch(self._axes.T).T
         for start in range(0, len(records), _BATCH):
-            blocks = map(self._store.vectors, in_blocks(records[start : start + _BATCH]))
-            stretched = map(self._space.stretch, blocks)
-            projected, norms = zip(*((s @ self._axes, lengths(s)) for s in stretched), strict=True)
-            self._lengths[start : start + _BATCH] = np.concatenate(norms)
+            projected, lengths = [], []
+            for vectors in map(self._store.vectors, in_blocks(records[start : start + _BATCH])):
+                projected.append(vectors @ axes)
+                lengths.append(self._space.stretched_lengths(vectors))
+            self._lengths[start : start + _BATCH] = np.concatenate(lengths)
             yield np.concatenate(projected) / self._lengths[start : start + _BATCH, None]
