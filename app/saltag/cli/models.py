@@ -32,22 +32,32 @@ def fetch_with_progress(model_dir: Path, models: Iterable["Model"]) -> None:
 
 @app.command()
 def fetch(
-    pipelines: Annotated[
-        list[str] | None, typer.Argument(help="By default, only the default pipeline.")
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Pipelines, or `boxes` for the detector. By default, only the default pipeline."
+        ),
     ] = None,
     words: Annotated[
         bool, typer.Option(help="Also the model that matches words, where there is one.")
     ] = True,
 ) -> None:
-    """Download and prepare all that these pipelines need, in SALTAG_MODEL_DIR."""
-    from saltag.service.recipes import pipeline_named
-
+    """Download and prepare all that these need, in SALTAG_MODEL_DIR."""
     settings = Settings()
-    for pipeline in [pipeline_named(name) for name in pipelines or [settings.default_pipeline]]:
-        for_words = pipeline.words.models if words and pipeline.words else ()
-        needed = (*pipeline.models, *pipeline.object_models, *for_words)
-        fetch_with_progress(settings.model_dir, needed)
+    needed = [m for name in names or [settings.default_pipeline] for m in _needed(name, words)]
+    fetch_with_progress(settings.model_dir, needed)
     say(f"The models are ready in {settings.model_dir}")
+
+
+def _needed(name: str, words: bool) -> tuple["Model", ...]:
+    from saltag.service.recipes import pipeline_named
+    from saltag.vision import box_features
+
+    if name == "boxes":
+        return box_features.MODELS
+    pipeline = pipeline_named(name)
+    for_words = pipeline.words.models if words and pipeline.words else ()
+    return (*pipeline.models, *pipeline.object_models, *for_words)
 
 
 @app.command("list")

@@ -31,7 +31,10 @@ class Checkpoint:
         """How many channels pass through that layer norm."""
         return len(self.array(f"{norm}.weight"))
 
-    def patch_projection(self, name: str) -> Affine:
+    def patch_projection(self, name: str, *, bias: bool = True) -> Affine:
         """A convolution over whole patches, as a map from (row, column, channel) order."""
         kernels = self.array(f"{name}.weight").transpose(2, 3, 1, 0)
-        return Affine(kernels.reshape(-1, kernels.shape[-1]), self.array(f"{name}.bias"))
+        width = kernels.shape[-1]
+        return Affine(
+            kernels.reshape(-1, width), self.array(f"{name}.bias") if bias else np.zeros(width)
+        )

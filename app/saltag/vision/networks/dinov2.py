@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from saltag.vectors import Vector
 from saltag.vision.networks.models import GRAPH_FILE, Download, Model
-from saltag.vision.networks.patches import cut_patches
+from saltag.vision.networks.patches import cut_patches, stretch
 from saltag.vision.networks.runtime import Networks
 from saltag.vision.types import Pixels
 
@@ -57,7 +57,7 @@ class Tokens:
 
 def embed(pixels: Pixels, networks: Networks, grid: tuple[int, int] = GRID) -> Tokens:
     """One pass over the whole picture, stretched to a grid of (rows, columns) patches."""
-    patches = cut_patches(_stretch(pixels, grid[1] * PATCH_SIDE, grid[0] * PATCH_SIDE), PATCH_SIDE)
+    patches = cut_patches(stretch(pixels, grid[1] * PATCH_SIDE, grid[0] * PATCH_SIDE), PATCH_SIDE)
     middle, final = networks.run(
         DINOV2, patches=patches, down=_interpolation(grid[0]), across=_interpolation(grid[1])
     )
@@ -66,14 +66,6 @@ def embed(pixels: Pixels, networks: Networks, grid: tuple[int, int] = GRID) -> T
         patches=final[0, 1:].reshape(*grid, WIDTH),
         middle=middle[0, 1:].reshape(*grid, WIDTH),
     )
-
-
-def _stretch(pixels: Pixels, width: int, height: int) -> Pixels:
-    # Averaging is right for shrinking but blocky for enlarging, and OpenCV averages only when
-    # neither side grows. So shrink what is too long first, then enlarge what is too short.
-    shrunk_size = min(width, pixels.shape[1]), min(height, pixels.shape[0])
-    shrunk = cv2.resize(pixels, shrunk_size, interpolation=cv2.INTER_AREA)
-    return np.asarray(cv2.resize(shrunk, (width, height), interpolation=cv2.INTER_CUBIC))
 
 
 @cache

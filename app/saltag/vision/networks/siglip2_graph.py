@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saltag.vision.networks.checkpoint import Checkpoint
+from saltag.vision.networks.clip import clip_block
 from saltag.vision.networks.graph import Graph, Value
 from saltag.vision.networks.transformer import (
     FLOAT,
     INT8,
     INT8_WITH_SPIKES,
-    Block,
     Precision,
     Transformer,
 )
@@ -46,7 +46,7 @@ def build_picture_tower(
     embedding = Affine(projection.weight, projection.bias + positions)
     stream = graph.affine(patches, embedding.then(transformer.rotation))
     for index, precision in enumerate(precisions):
-        stream = transformer.block(stream, _block(checkpoint, "vision_model", index), precision)
+        stream = transformer.block(stream, clip_block(checkpoint, "vision_model", index), precision)
     graph.output(
         graph.op("LpNormalization", _pool(transformer, checkpoint, transformer.normalise(stream)))
     )
@@ -62,7 +62,7 @@ def build_text_tower(weights: Path, precisions: Sequence[Precision] = TEXT_PRECI
     embedding = Affine(np.eye(width), positions)
     stream = graph.affine(embeddings, embedding.then(transformer.rotation))
     for index, precision in enumerate(precisions):
-        stream = transformer.block(stream, _block(checkpoint, "text_model", index), precision)
+        stream = transformer.block(stream, clip_block(checkpoint, "text_model", index), precision)
     last = graph.op("Gather", stream, np.array(-1, np.int64), axis=1)
     head = checkpoint.linear("text_model.head").after(
         checkpoint.norm("text_model.final_layer_norm")
@@ -111,17 +111,3 @@ def _gather(transformer: Transformer, checkpoint: Checkpoint, tokens: Value) -> 
     means = graph.op("MatMul", graph.op("Softmax", scores), tokens)
     heads = graph.op("Flatten", graph.op("MatMul", means, projections), axis=0)
     return graph.op("Add", heads, value.bias)
-
-
-def _block(checkpoint: Checkpoint, tower: str, index: int) -> Block:
-    name = f"{tower}.encoder.layers.{index}"
-    return Block(
-        attention_norm=checkpoint.norm(f"{name}.layer_norm1"),
-        query=checkpoint.linear(f"{name}.self_attn.q_proj"),
-        key=checkpoint.linear(f"{name}.self_attn.k_proj"),
-        value=checkpoint.linear(f"{name}.self_attn.v_proj"),
-        attention_output=checkpoint.linear(f"{name}.self_attn.out_proj"),
-        mlp_norm=checkpoint.norm(f"{name}.layer_norm2"),
-        expand=checkpoint.linear(f"{name}.mlp.fc1"),
-        contract=checkpoint.linear(f"{name}.mlp.fc2"),
-    )

@@ -10,10 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saltag.vision.networks.graph import Graph, Value
+from saltag.vision.networks.graph import MICROSOFT, Graph, Value
 from saltag.vision.networks.weights import Affine, mixing_rotation, side_by_side
-
-NORM_EPSILON = 1e-6
 
 _Product = Callable[[Graph, Value, Affine], Value]
 
@@ -49,11 +47,13 @@ class Block:
 
 
 class Transformer:
-    def __init__(self, graph: Graph, width: int, heads: int, *, gelu: str = "none") -> None:
-        """`gelu` is ONNX's name for the approximation: "none" or "tanh"."""
+    def __init__(
+        self, graph: Graph, width: int, heads: int, *, gelu: str = "none", epsilon: float = 1e-6
+    ) -> None:
+        """`gelu` names the approximation: "none", "tanh" or "sigmoid". `epsilon` is the norms'."""
         self.graph = graph
         self.rotation = mixing_rotation(width)
-        self._width, self._heads, self._gelu = width, heads, gelu
+        self._width, self._heads, self._gelu, self._epsilon = width, heads, gelu, epsilon
         self._head_rotation = np.kron(np.eye(heads), mixing_rotation(width // heads))
 
     def block(self, stream: Value, block: Block, precision: Precision) -> Value:
@@ -63,9 +63,11 @@ class Transformer:
 
     def normalise(self, stream: Value) -> Value:
         ones, zeros = np.ones(self._width), np.zeros(self._width)
-        return self.graph.op("LayerNormalization", stream, ones, zeros, epsilon=NORM_EPSILON)
+        return self.graph.op("LayerNormalization", stream, ones, zeros, epsilon=self._epsilon)
 
     def activate(self, hidden: Value) -> Value:
+        if self._gelu == "sigmoid":
+            return self.graph.op("QuickGelu", hidden, alpha=1.702, domain=MICROSOFT)
         return self.graph.op("Gelu", hidden, approximate=self._gelu)
 
     def on_stream(self, affine: Affine) -> Affine:

@@ -1,0 +1,75 @@
+"""The geometry of boxes, given as rows of left, top, right and bottom."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saltag.learning.detection.types import Boxes, Floats
+
+_LEAST_SIDE = 0.002
+
+
+def sizes(boxes: Boxes) -> Floats:
+    """(count, 2): widths and heights."""
+    return boxes[:, 2:] - boxes[:, :2]
+
+
+def areas(boxes: Boxes) -> Floats:
+    return np.asarray(sizes(boxes).prod(axis=1))
+
+
+def intersections(first: Boxes, second: Boxes) -> Floats:
+    """(first, second): the area that two boxes share."""
+    (left, top, right, bottom), others = first.T[:, :, None], second.T
+    widths = np.minimum(right, others[2]) - np.maximum(left, others[0])
+    heights = np.minimum(bottom, others[3]) - np.maximum(top, others[1])
+    return np.asarray(widths.clip(min=0) * heights.clip(min=0))
+
+
+def iou(first: Boxes, second: Boxes) -> Floats:
+    """(first, second): the area that two boxes share, over the area that either covers."""
+    shared = intersections(first, second)
+    union = areas(first)[:, None] + areas(second) - shared
+    return np.asarray(shared / union.clip(min=1e-12))
+
+
+def clipped(boxes: Boxes) -> Boxes:
+    """Inside the picture, and with some area."""
+    starts = boxes[:, :2].clip(0, 1 - _LEAST_SIDE)
+    return np.hstack([starts, boxes[:, 2:].clip(starts + _LEAST_SIDE, 1)])
+
+
+def offsets(boxes: Boxes, goals: Boxes) -> Floats:
+    """(count, 4): to each goal, the centre's shift in sizes and the log of the growth (R-CNN's)."""
+    shifts = (_centres(goals) - _centres(boxes)) / sizes(boxes)
+    return np.hstack([shifts, np.log(sizes(clipped(goals)) / sizes(boxes))])
+
+
+def moved(boxes: Boxes, by: Floats) -> Boxes:
+    """The reverse of `offsets`."""
+    centres = _centres(boxes) + by[:, :2] * sizes(boxes)
+    reach = sizes(boxes) * np.exp(by[:, 2:]) / 2
+    return clipped(np.hstack([centres - reach, centres + reach]))
+
+
+def suppress(overlaps: Floats, threshold: float) -> list[int]:
+    """Non-maximum suppression: of boxes in order of score, those that no kept one overlaps."""
+    kept, free = [], np.ones(len(overlaps), bool)
+    for index, row in enumerate(overlaps):
+        if free[index]:
+            kept.append(index)
+            free &= row < threshold
+    return kept
+
+
+def match(found: Boxes, truth: Boxes, threshold: float = 0.5) -> NDArray[np.intp]:
+    """The true box that each found one claims, or -1. They choose in order, as in COCO."""
+    overlaps, claimed = iou(found, truth), np.full(len(found), -1)
+    for index in np.flatnonzero((overlaps >= threshold).any(axis=1)):
+        best = overlaps[index].argmax()
+        if overlaps[index, best] >= threshold:
+            claimed[index], overlaps[:, best] = best, -1
+    return claimed
+
+
+def _centres(boxes: Boxes) -> Floats:
+    return (boxes[:, :2] + boxes[:, 2:]) / 2

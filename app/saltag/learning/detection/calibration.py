@@ -1,0 +1,93 @@
+"""What held-out pictures decide: how far to move boxes, their confidences, and the cut-off."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from saltag.learning.detection.boxes import iou
+from saltag.learning.detection.heads import Candidates
+from saltag.learning.detection.merging import Found, merge
+from saltag.learning.detection.types import BoxedPicture, Detection, Floats
+
+Doubles = NDArray[np.float64]
+Trial = tuple[BoxedPicture, Candidates]
+"""A picture, and what a fit without it proposed."""
+
+_CORRECTIONS = (0.0, 0.5, 1.0)
+_PRIOR_STRENGTH = 1.0
+_PRIOR_BOXES = 5
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The defaults serve until there are pictures to hold out."""
+
+    correction: float = 0.5
+    weights: tuple[float, ...] = (3.0, 2.0, 2.0, -2.0, -1.0)
+    """Of a logistic regression on each find's evidence."""
+    cutoff: float = 0.4
+
+    def chances(self, found: Found) -> Doubles:
+        return np.asarray(expit(found.evidence @ self.weights))
+
+    def detections(self, candidates: Candidates, least: float, most: int) -> list[Detection]:
+        """Up to `most` with a confidence of `least` or more, surest first."""
+        found = merge(candidates, self.correction)
+        chances = self.chances(found)
+        return [
+            Detection(str(found.labels[row]), tuple(found.boxes[row].tolist()), float(chances[row]))
+            for row in np.argsort(-chances, kind="stable")[:most]
+            if chances[row] >= least
+        ]
+
+
+def calibrate(trials: Sequence[Trial]) -> Calibration:
+    prior = Calibration(_best_correction(trials))
+    # In a partly drawn picture, a find that was not drawn may still be right.
+    judged = [(p, merge(candidates, prior.correction)) for p, candidates in trials if p.complete]
+    drawn = sum(len(picture.objects) for picture, _ in judged)
+    if not drawn:
+        return prior
+    evidence = np.vstack([found.evidence for _, found in judged])
+    hits = np.concatenate([found.hits(picture) for picture, found in judged])
+    weights = _fit_logistic(evidence, hits, prior.weights)
+
+    ranked = hits[np.argsort(-evidence @ weights)]
+    best_f1 = (2 * ranked.cumsum() / (drawn + np.arange(1, len(hits) + 1))).max(initial=0)
+    # For calibrated chances the best cut-off is half the best F1 (Lipton et al., 2014), which
+    # varies far less between samples than the cut-off that happened to reach it.
+    cutoff = np.average([best_f1 / 2, prior.cutoff], weights=[drawn, _PRIOR_BOXES])
+    return Calibration(prior.correction, weights, float(cutoff))
+
+
+def _best_correction(trials: Sequence[Trial]) -> float:
+    """The one that brings the likely finds closest to the drawn boxes."""
+    totals = np.zeros(len(_CORRECTIONS))
+    for picture, candidates in trials:
+        for index, correction in enumerate(_CORRECTIONS):
+            found = merge(candidates, correction)
+            overlaps = iou(found.boxes, picture.boxes)
+            overlaps *= overlaps >= 0.5
+            # For each drawn box, the overlap of the surest find on it.
+            if overlaps.size:
+                surest = ((overlaps > 0) * Calibration().chances(found)[:, None]).argmax(axis=0)
+                totals[index] += overlaps[surest, np.arange(len(surest))].sum()
+    return _CORRECTIONS[totals.argmax()] if totals.any() else Calibration.correction
+
+
+def _fit_logistic(
+    evidence: Floats, hits: NDArray[np.bool_], prior: tuple[float, ...]
+) -> tuple[float, ...]:
+    def loss(weights: Doubles) -> tuple[float, Doubles]:
+        log_odds, drift = evidence @ weights, weights - prior
+        value = (np.logaddexp(0, log_odds) - hits * log_odds).sum()
+        slope = evidence.T @ (expit(log_odds) - hits)
+        return value + _PRIOR_STRENGTH * drift @ drift / 2, slope + _PRIOR_STRENGTH * drift
+
+    # Within these bounds a higher score always gets a higher chance.
+    bounds = [(None, None), (0.5, None), (0.5, None), (None, 0), (None, 0)]
+    return tuple(minimize(loss, prior, jac=True, bounds=bounds).x.tolist())

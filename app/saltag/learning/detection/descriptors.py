@@ -1,0 +1,101 @@
+"""One vector for each proposal: what is in it, how that is laid out, and its shape."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from saltag.learning.detection.boxes import iou, sizes
+from saltag.learning.detection.pooling import pool
+from saltag.learning.detection.types import Boxes, Floats
+from saltag.learning.pca import leading_axes
+from saltag.regions import Regions
+from saltag.vectors import Points, Vector, unit
+
+TOKEN_AXES = 256
+PATCH_AXES = 128
+LAYOUT_AXES = 16
+LIKENESS_AXES = 64
+WHITENING = 0.25
+"""Each principal axis is divided by its variance to this power."""
+
+INSIDE = (0.1, 0.9)
+GRID = (-0.3, 0, 1 / 3, 2 / 3, 1, 1.3)
+"""Three cells across the box, and a rim that shows whether the object goes on beyond it."""
+
+SHAPE_WEIGHT = 0.3
+LAYOUT_WEIGHT = 0.5
+LIKENESS_WEIGHT = 0.5
+INSIDE_WEIGHT = 1.0
+
+_PCA_ROWS = 6000
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A partly whitened PCA, scaled so that a typical vector has length 1."""
+
+    mean: Vector
+    axes: Points
+
+    @classmethod
+    def fit(cls, arrays: Sequence[Floats], count: int) -> "Projection":
+        step = 1 + sum(array[..., 0].size for array in arrays) // _PCA_ROWS
+        rows = np.vstack([array.reshape(-1, array.shape[-1])[::step] for array in arrays])
+        mean = rows.mean(axis=0)
+        axes, shares = leading_axes(rows - mean, count)
+        axes = axes * (shares + 1e-6) ** -WHITENING
+        spread = np.sqrt(np.square((rows - mean) @ axes).sum(axis=1).mean())
+        return cls(mean, axes / max(spread, 1e-6))
+
+    def __call__(self, vectors: Floats) -> Floats:
+        centred = (vectors - self.mean).reshape(-1, len(self.mean))
+        return (centred @ self.axes).reshape(*vectors.shape[:-1], -1)
+
+
+@dataclass(frozen=True)
+class Descriptors:
+    appearance: Points
+    """Of unit length. It says what is in the box, and little about how well the box fits."""
+    fit: Points
+    shape: Points
+
+    def joined(self) -> Points:
+        return np.hstack([self.shape * SHAPE_WEIGHT, self.appearance * 2**0.5, self.fit])
+
+
+@dataclass(frozen=True)
+class Describer:
+    tokens: Projection
+    patches: Projection
+
+    @classmethod
+    def fit(cls, pictures: Sequence[Regions]) -> "Describer":
+        return cls(
+            Projection.fit([regions.tokens for regions in pictures], TOKEN_AXES),
+            Projection.fit([regions.patches for regions in pictures], PATCH_AXES),
+        )
+
+    def __call__(self, regions: Regions) -> Descriptors:
+        patches = self.patches(regions.patches)
+        inside = unit(pool(patches, regions.boxes, INSIDE)[:, 0])
+        cells = pool(patches[..., :LIKENESS_AXES], regions.boxes, GRID)
+        layout = cells[..., :LAYOUT_AXES].reshape(len(cells), -1) / (len(GRID) - 1)
+        # Unlike the layout, this reads the same for every kind of object.
+        likeness = np.vecdot(unit(cells), unit(inside[:, None, :LIKENESS_AXES])) - 0.6
+        return Descriptors(
+            unit(np.hstack([unit(self.tokens(regions.tokens)), inside * INSIDE_WEIGHT])),
+            np.hstack([layout * LAYOUT_WEIGHT, likeness * LIKENESS_WEIGHT]),
+            _shapes(regions.boxes),
+        )
+
+
+def _shapes(boxes: Boxes) -> Points:
+    """Each box's size and proportions, and how many others agree with it, roughly and closely."""
+    width, height = np.log(sizes(boxes)).T
+    squares = np.square(iou(boxes, boxes))
+    rough, close = (np.log1p(part.sum(axis=1)) - 1 for part in (squares, squares**3))
+    elongation = width - height
+    return np.column_stack(
+        [(width + 2) / 1.5, (height + 2) / 1.5, elongation, abs(elongation), rough, close]
+    )

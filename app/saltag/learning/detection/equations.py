@@ -1,0 +1,123 @@
+"""The normal equations of the ridge regressions that give the heads."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.linalg import block_diag, cho_factor, cho_solve
+
+from saltag.learning.detection.encoder import Encoded, Encoder
+from saltag.learning.detection.heads import Heads
+from saltag.learning.detection.targets import Targets, targets
+from saltag.learning.detection.types import Example, Floats
+from saltag.vectors import Points
+
+OBJECTNESS_PENALTY = 0.3
+LABEL_PENALTY = 0.2
+OFFSET_PENALTY = 1.0
+
+UNDRAWN_WEIGHT = 0.3
+"""Of a proposal in a partly drawn picture that resembles no drawn object."""
+UNLIKE, ALIKE = 0.1, 0.35
+"""Between these cosines to a drawn object, that weight falls to 0."""
+
+_SIZES, _OFFSETS = 3, 4
+
+
+class NormalEquations:
+    """Sums over pictures, so one picture can be added or taken out without reading the others.
+
+    Objectness is learned from all proposals. Labels and offsets are learned only from those on
+    objects, so that the differences between labels are not drowned by the background.
+    """
+
+    def __init__(self, encoder: Encoder, examples: Iterable[Example] = ()) -> None:
+        self.encoder = encoder
+        width = encoder.width
+        self._gram, self._object_gram = np.zeros((2, width, width), np.float32)
+        self._objectness = np.zeros(width, np.float32)
+        self._offsets = np.zeros((width, _OFFSETS), np.float32)
+        self._by_label: dict[str, Points] = {}
+        """The products of a label's proposals' sizes with their rows, sizes and offsets."""
+        self._pictures: Counter[str] = Counter()
+        """How many have each label."""
+        self.add(examples)
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * self._gram.nbytes + sum(sums.nbytes for sums in self._by_label.values())
+
+    def add(self, examples: Iterable[Example], sign: int = 1) -> None:
+        """With a `sign` of -1, take them out again."""
+        for picture, features in examples:
+            encoded = self.encoder(features)
+            taught = targets(encoded.boxes, picture)
+            rows = encoded.rows
+            if not picture.complete:
+                rows = rows * np.sqrt(self._partial_weights(encoded, taught))[:, None]
+            self._gram += sign * (rows.T @ rows)
+            self._objectness += sign * (taught.objectness @ rows)
+
+            # Each is weighted by the square of its objectness.
+            rows, sizes, offsets = (
+                taught.objectness[taught.rows, None] * part
+                for part in (rows[taught.rows], encoded.sizes[taught.rows], taught.offsets)
+            )
+            self._object_gram += sign * (rows.T @ rows)
+            self._offsets += sign * (rows.T @ offsets)
+            joined = np.hstack([rows, sizes, offsets])
+            for label in picture.labels:
+                own = taught.labels == label
+                self._add_label(label, sizes[own].T @ joined[own], 1, sign)
+
+    def plus(self, other: "NormalEquations", sign: int = 1) -> "NormalEquations":
+        total = copy.copy(self)
+        total._gram = self._gram + sign * other._gram
+        total._object_gram = self._object_gram + sign * other._object_gram
+        total._objectness = self._objectness + sign * other._objectness
+        total._offsets = self._offsets + sign * other._offsets
+        total._by_label, total._pictures = self._by_label.copy(), self._pictures.copy()
+        for label, sums in other._by_label.items():
+            total._add_label(label, sums, other._pictures[label], sign)
+        return total
+
+    def solve(self) -> Heads | None:
+        """None if no picture has a box."""
+        if not (labels := sorted(+self._pictures)):
+            return None
+        width = self.encoder.width
+        sums = np.stack([self._by_label[label] for label in labels])
+        by_rows, by_sizes, by_offsets = np.split(sums, [width, width + _SIZES], axis=2)
+        # The offsets' regression has three more columns for each label: its proposals' sizes.
+        cross = np.vstack(list(by_rows))
+        gram = np.block([[self._object_gram, cross.T], [cross, block_diag(*by_sizes)]])
+        offsets = _ridge(gram, np.vstack([self._offsets, *by_offsets]), OFFSET_PENALTY)
+        # The first of the sizes is the constant 1, so its products are the labels' plain sums.
+        classes = _ridge(self._object_gram, by_rows[:, 0].T, LABEL_PENALTY)
+        return Heads(
+            np.array(labels),
+            _ridge(self._gram, self._objectness, OBJECTNESS_PENALTY),
+            classes,
+            offsets[:width],
+            offsets[width:].reshape(-1, _SIZES, _OFFSETS),
+        )
+
+    def _add_label(self, label: str, sums: Points, pictures: int, sign: int) -> None:
+        self._by_label[label] = self._by_label.get(label, 0) + sign * sums
+        self._pictures[label] += sign * pictures
+
+    def _partial_weights(self, picture: Encoded, taught: Targets) -> Floats:
+        """What is not drawn counts as background only as far as it resembles nothing drawn."""
+        own = picture.appearance[taught.objectness > 0.5]
+        exemplars = np.vstack([self.encoder.exemplars, own])
+        likeness = (picture.appearance @ exemplars.T).max(axis=1, initial=-1)
+        weights = UNDRAWN_WEIGHT * ((ALIKE - likeness) / (ALIKE - UNLIKE)).clip(0, 1)
+        weights[taught.rows] = 1
+        return np.asarray(weights)
+
+
+def _ridge(gram: Points, moments: Floats, penalty: float) -> Floats:
+    penalised = gram.copy()
+    penalised.flat[:: len(gram) + 1] += penalty
+    return np.asarray(cho_solve(cho_factor(penalised.T, overwrite_a=True), moments))

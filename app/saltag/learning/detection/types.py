@@ -1,0 +1,51 @@
+"""What goes into a detector, and what comes out."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Corners = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the upright picture."""
+
+Boxes = NDArray[np.float32]
+"""(count, 4): corners."""
+
+Floats = NDArray[np.float32]
+
+
+class DrawnBox(NamedTuple):
+    label: str
+    box: Corners
+
+
+class BoxedPicture(NamedTuple):
+    id: str
+    objects: tuple[DrawnBox, ...]
+    complete: bool = True
+    """Every object is drawn, so the rest of the picture is background."""
+
+    @property
+    def boxes(self) -> Boxes:
+        return np.array([drawn.box for drawn in self.objects], np.float32).reshape(-1, 4)
+
+    @property
+    def labels(self) -> list[str]:
+        """Sorted, each once."""
+        return sorted({drawn.label for drawn in self.objects})
+
+    def boxes_of(self, label: str) -> Boxes:
+        return self.boxes.compress([drawn.label == label for drawn in self.objects], axis=0)
+
+
+class Example(NamedTuple):
+    picture: BoxedPicture
+    features: bytes
+    """Packed `Regions`."""
+
+
+class Detection(NamedTuple):
+    label: str
+    box: Corners
+    confidence: float
+    """The chance that an object of this label overlaps the box with an IoU of 0.5 or more."""
