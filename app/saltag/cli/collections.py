@@ -14,6 +14,7 @@ from saltag.cli.terminal import (
 )
 from saltag.client import Client, Collection
 from saltag.schemas import CollectionInfo
+from saltag.schemas.base import ObjectsFrom
 from saltag.wording import counted
 
 app = typer.Typer(name="collections", help="Manage collections.", no_args_is_help=True)
@@ -29,6 +30,7 @@ ReviewLimit = Annotated[
 ]
 _COUNTS = ["Examples", "Labels", "Negatives", "Waiting"]
 _HEADINGS = ["Collection", "Pipeline", *_COUNTS, "Strictness", "Index"]
+ObjectSource = Annotated[ObjectsFrom | None, typer.Option(help="What `annotate` finds objects by.")]
 
 
 def _row(info: CollectionInfo) -> list[object]:
@@ -43,6 +45,8 @@ def wait_with_progress(collection: Collection) -> CollectionInfo:
     def advance(info: CollectionInfo) -> None:
         if work := info.recomputing:
             update(description="Recomputing", completed=work.done, total=work.total)
+        elif step := info.preparing:
+            update(description=step.task, completed=step.done, total=step.total)
 
     with progress_bar("Calibrating") as update:
         return collection.wait_until_settled(on_progress=advance)
@@ -62,12 +66,16 @@ def create(
     pipeline: Pipeline = None,
     strictness: Strictness = None,
     review_limit: ReviewLimit = None,
+    objects_from: ObjectSource = None,
     as_json: JsonOption = False,
 ) -> None:
     """Make an empty collection. `saltag learn` also makes one if need be."""
     with Client() as client, progress_bar("Waiting for the server's model"):
         info = client.collection(name).create(
-            pipeline=pipeline, strictness=strictness, review_limit=review_limit
+            pipeline=pipeline,
+            strictness=strictness,
+            review_limit=review_limit,
+            objects_from=objects_from,
         )
     show(info, as_json, _HEADINGS, [_row(info)])
 
@@ -78,13 +86,19 @@ def change(
     pipeline: Pipeline = None,
     strictness: Strictness = None,
     review_limit: ReviewLimit = None,
+    objects_from: ObjectSource = None,
     as_json: JsonOption = False,
 ) -> None:
     """Change settings. A new pipeline takes over once all examples are recomputed."""
     with Client() as client:
         collection = client.collection(name)
         with progress_bar("Waiting for the server's model"):
-            collection.change(pipeline=pipeline, strictness=strictness, review_limit=review_limit)
+            collection.change(
+                pipeline=pipeline,
+                strictness=strictness,
+                review_limit=review_limit,
+                objects_from=objects_from,
+            )
         info = wait_with_progress(collection)
     show(info, as_json, _HEADINGS, [_row(info)])
 

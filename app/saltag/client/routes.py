@@ -145,6 +145,9 @@ class CollectionRoutes:
         *,
         top: int | None = None,
         objects: bool = True,
+        objects_from: ObjectsFrom | None = None,
+        min_confidence: float | None = None,
+        max_objects: int | None = None,
         strictness: float | None = None,
     ) -> Call[Annotation]:
         """The tags that apply (or the `top` likeliest), and the objects."""
@@ -152,7 +155,14 @@ class CollectionRoutes:
             "POST",
             f"{self._query}/annotate",
             Annotation.model_validate_json,
-            {"top": top, "objects": objects, "strictness": strictness},
+            {
+                "top": top,
+                "objects": objects,
+                "objects_from": objects_from,
+                "min_confidence": min_confidence,
+                "max_objects": max_objects,
+                "strictness": strictness,
+            },
             upload=Upload.of(picture),
         )
 

@@ -23,10 +23,11 @@ class SettleWatch:
         if self._on_progress:
             self._on_progress(info)
         now = time.monotonic()
-        if info.recomputing and info.recomputing.error:
-            raise Recomputing(f"Recomputing {info.name!r} is held up. {info.recomputing.error}")
-        if info.recomputing and info.recomputing.done != self._done:
-            self._done, self._advanced_at = info.recomputing.done, now
+        work = info.recomputing or info.preparing
+        if work and work.error:
+            raise Recomputing(f"Work on {info.name!r} is held up. {work.error}")
+        if work and work.done != self._done:
+            self._done, self._advanced_at = work.done, now
         if now - self._advanced_at > self._timeout:
             raise Recomputing(
                 f"{info.name!r} has not settled in {self._timeout:g} seconds. "

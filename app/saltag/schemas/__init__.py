@@ -19,6 +19,7 @@ from saltag.schemas.collections import (
     LabelInfo,
     LabelList,
     LabelRename,
+    Preparation,
     Recomputation,
 )
 from saltag.schemas.examples import (
@@ -97,6 +98,7 @@ __all__ = [
     "Neighbor",
     "NewKey",
     "Paging",
+    "Preparation",
     "ProblemDocument",
     "Recomputation",
     "Relabelling",

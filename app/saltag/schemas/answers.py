@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from saltag.schemas.base import Output
+from saltag.schemas.base import ObjectsFrom, Output
 
 UnknownReason = Literal["unfamiliar", "negative"]
 
@@ -61,3 +61,5 @@ class Classification(Answer, _BestLabel):
 class Annotation(Answer):
     tags: list[ScoredLabel]
     objects: list[FoundObject]
+    counts: dict[str, int] = Field(description="Of `objects`, by label.", examples=[{"horses": 1}])
+    objects_from: ObjectsFrom

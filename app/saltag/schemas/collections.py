@@ -36,6 +36,15 @@ class Recomputation(Output):
     error: str | None = Field(description="What holds it up, if anything does.")
 
 
+class Preparation(Output):
+    """Progress towards answering from boxes: fetching their model, then reading the pictures."""
+
+    task: str = Field(examples=["Learning boxes"])
+    done: int = Field(examples=[8])
+    total: int = Field(examples=[60])
+    error: str | None = Field(description="What holds it up, if anything does.")
+
+
 class CollectionInfo(Output):
     id: UUID = Field(description="A collection that is deleted and made again gets another.")
     name: str = Field(examples=["pets"])
@@ -57,6 +66,7 @@ class CollectionInfo(Output):
     revision: int = Field(examples=[42])
     settled: bool = Field(description="No refit or recomputation is due.")
     recomputing: Recomputation | None = None
+    preparing: Preparation | None = None
     created_at: datetime
 
 

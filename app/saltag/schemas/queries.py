@@ -6,12 +6,14 @@ from saltag.schemas.base import (
     BatchName,
     ExampleState,
     Input,
+    ObjectsFrom,
     Ref,
     SaliencyMethodName,
     SaliencyOutput,
     Strictness,
 )
 from saltag.schemas.examples import MAX_PAGE_SIZE
+from saltag.schemas.objects import MAX_OBJECTS
 
 
 class ClassifyOptions(Input):
@@ -25,6 +27,16 @@ class AnnotateOptions(Input):
         default=None, ge=1, le=1000, description="Give this many tags, whatever their confidence."
     )
     objects: bool = Field(default=True, description="False gives only the tags, and is faster.")
+    objects_from: ObjectsFrom | None = Field(
+        default=None, description="By default, the collection's setting."
+    )
+    min_confidence: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        description="From boxes, the default is the cut-off with the best F1.",
+    )
+    max_objects: int = Field(default=100, ge=1, le=MAX_OBJECTS)
     strictness: Strictness | None = None
 
 

@@ -67,7 +67,7 @@ class Service:
         features = FeatureCache(database, extractor.concurrency)
         words = WordVectors(database, extractor)
         self.indexes = indexes = Indexes(
-            database, words, metrics, memory_budget=settings.index_memory_bytes
+            database, words, features, extractor, metrics, memory_budget=settings.index_memory_bytes
         )
         self.transactions = transactions = Transactions(database, on_commit=indexes.note_write)
         self.recomputer = recomputer = Recomputer(

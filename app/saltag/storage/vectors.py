@@ -116,8 +116,8 @@ def count(connection: Connection, collection: Collection, recipe: str) -> int:
     return connection.execute(query).scalar_one()
 
 
-def keep_only(connection: Connection, collection: Collection, recipe: str) -> None:
+def keep_only(connection: Connection, collection: Collection, recipes: Sequence[str]) -> None:
     members = select(examples.c.pk).where(examples.c.collection_id == collection.id)
     connection.execute(
-        delete(vectors).where(vectors.c.example_pk.in_(members), vectors.c.recipe != recipe)
+        delete(vectors).where(vectors.c.example_pk.in_(members), vectors.c.recipe.not_in(recipes))
     )

@@ -1,10 +1,12 @@
 """Classifying and annotating."""
 
 import asyncio
+from collections import Counter
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
+from saltag.learning.classifier import Classifier
+from saltag.learning.detection import Detector
 from saltag.learning.prediction import Prediction
 from saltag.schemas import (
     AnnotateOptions,
@@ -14,10 +16,10 @@ from saltag.schemas import (
     FoundObject,
     Neighbor,
 )
+from saltag.service.answers.objects import detected_object, tags_with_objects
 from saltag.service.answers.review_keeper import ReviewKeeper
 from saltag.service.answers.scores import DIGITS, scored_labels, tags_that_apply
 from saltag.service.indexes.cache import Indexes
-from saltag.service.indexes.classifier import LiveClassifier
 from saltag.service.metrics import Metrics
 from saltag.service.workers import jobs
 from saltag.service.workers.extractor import Extractor
@@ -26,26 +28,26 @@ from saltag.service.writes.transactions import Transactions
 from saltag.storage import examples
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
+from saltag.vectors import Vector
 
 _MAX_TAGS = 100
 
 
 @dataclass(frozen=True)
 class _Question:
-    """A described picture, and the index that is to answer it."""
+    """A described picture, and the classifier that is to answer it."""
 
     collection: Collection
-    index: LiveClassifier
-    data: bytes
+    classifier: Classifier
     picture: jobs.Description
-    outlines: list[jobs.Outline]
-    strictness: float
-    may_keep: bool
+    strictness: float | None
+
+    def ask(self, vector: Vector, **options: int) -> Prediction:
+        strictness = self.collection.strictness if self.strictness is None else self.strictness
+        return self.classifier.answer(vector, strictness=strictness, **options)
 
 
 class Answers:
-    """With `may_keep` false, a picture is not stored even if its collection collects for review."""
-
     def __init__(
         self,
         database: Database,
@@ -69,11 +71,17 @@ class Answers:
         *,
         with_refs: bool,
     ) -> Classification:
-        question = await self._prepare(name, data, ticket, options.strictness, may_keep=True)
+        collection, index = await self._indexes.open(name)
+        classifier, may_keep = index.classifier, collection.review_limit > 0
+        picture = await self._extractor.describe(
+            index.pipeline, data, ticket, with_thumbnail=may_keep
+        )
+        question = _Question(collection, classifier, picture, options.strictness)
         prediction, answer = await asyncio.to_thread(
             self._classification, question, options, with_refs
         )
-        await self._offer_for_review(question, prediction)
+        if may_keep:
+            await self._keeper.offer(collection, data, picture, prediction)
         return answer
 
     async def annotate(
@@ -85,41 +93,61 @@ class Answers:
         *,
         may_keep: bool = True,
     ) -> Annotation:
-        question = await self._prepare(
-            name, data, ticket, options.strictness, may_keep=may_keep, objects=options.objects
-        )
-        prediction, answer = await asyncio.to_thread(self._annotation, question, options)
-        await self._offer_for_review(question, prediction)
+        """With `may_keep` false, the picture is never kept for review."""
+        collection, index = await self._indexes.open(name)
+        classifier, may_keep = index.classifier, may_keep and collection.review_limit > 0
+        source = options.objects_from or collection.objects_from or "saliency"
+        extractor, job = self._extractor, (index.pipeline, data, ticket)
+        outlines: list[jobs.Outline] = []
+        detected: list[FoundObject] | None = None
+        if options.objects and source == "saliency":
+            picture, outlines = await extractor.analyse(*job, with_thumbnail=may_keep)
+        elif options.objects and collection.boxed:
+            detector = (await self._indexes.open_detector(collection)).detector
+            picture, features = await extractor.describe_with_boxes(*job, with_thumbnail=may_keep)
+            detected = await asyncio.to_thread(self._detect, detector, features, picture, options)
+        else:
+            picture = await extractor.describe(*job, with_thumbnail=may_keep)
+
+        def annotation() -> tuple[Prediction, Annotation]:
+            question = _Question(collection, classifier, picture, options.strictness)
+            prediction = self._judge(question, neighbors=0, top=options.top or _MAX_TAGS)
+            summary = _summary(question, prediction)
+            tags = prediction.tags if options.top else tags_that_apply(prediction)
+            objects = (
+                _salient_objects(question, outlines, options) if detected is None else detected
+            )
+            if detected is not None:
+                # Labels that only boxes have apply where their objects are found, and nowhere else.
+                whole = [] if index.taught_by_boxes and not options.top else tags
+                tags = tags_with_objects(whole, detected, options.top)
+                summary |= {"unknown": False, "unknown_reason": None} if detected else {}
+            counts = Counter(found.label for found in objects if found.label)
+            return prediction, Annotation(
+                **summary,
+                tags=scored_labels(tags),
+                objects=objects,
+                counts=counts,
+                objects_from=source,
+            )
+
+        prediction, answer = await asyncio.to_thread(annotation)
+        if may_keep:
+            await self._keeper.offer(collection, data, picture, prediction)
         return answer
 
-    async def _prepare(
+    def _detect(
         self,
-        name: str,
-        data: bytes,
-        ticket: Ticket,
-        strictness: float | None,
-        *,
-        may_keep: bool,
-        objects: bool = False,
-    ) -> _Question:
-        collection, index = await self._indexes.open(name)
-        pipeline, extractor = index.pipeline, self._extractor
-        may_keep = may_keep and collection.review_limit > 0
-        if objects:
-            picture, outlines = await extractor.analyse(
-                pipeline, data, ticket, with_thumbnail=may_keep
+        detector: Detector,
+        features: bytes,
+        picture: jobs.Description,
+        options: AnnotateOptions,
+    ) -> list[FoundObject]:
+        with self._metrics.timing("detect"):
+            found = detector.detect(
+                features, min_confidence=options.min_confidence, max_objects=options.max_objects
             )
-        else:
-            picture = await extractor.describe(pipeline, data, ticket, with_thumbnail=may_keep)
-            outlines = []
-        strictness = collection.strictness if strictness is None else strictness
-        return _Question(collection, index, data, picture, outlines, strictness, may_keep)
-
-    async def _offer_for_review(self, question: _Question, prediction: Prediction) -> None:
-        if question.may_keep:
-            await self._keeper.offer(
-                question.collection, question.data, question.picture, prediction
-            )
+        return [detected_object(detection, picture.size) for detection in found]
 
     def _classification(
         self, question: _Question, options: ClassifyOptions, with_refs: bool
@@ -132,24 +160,9 @@ class Answers:
             neighbors=self._evidence(prediction, question.collection, with_refs),
         )
 
-    def _annotation(
-        self, question: _Question, options: AnnotateOptions
-    ) -> tuple[Prediction, Annotation]:
-        prediction = self._judge(question, neighbors=0, top=options.top or _MAX_TAGS)
-        return prediction, Annotation(
-            **_summary(question, prediction),
-            tags=scored_labels(prediction.tags if options.top else tags_that_apply(prediction)),
-            objects=_label_objects(question),
-        )
-
     def _judge(self, question: _Question, *, neighbors: int, top: int) -> Prediction:
         with self._metrics.timing("vote"):
-            prediction = question.index.classifier.answer(
-                question.picture.vector,
-                neighbors=neighbors,
-                strictness=question.strictness,
-                top=top,
-            )
+            prediction = question.ask(question.picture.vector, neighbors=neighbors, top=top)
         self._metrics.answers.labels(prediction.unknown_reason or "known").inc()
         return prediction
 
@@ -187,9 +200,16 @@ def _best(prediction: Prediction) -> dict[str, Any]:
     return scored_labels(prediction.candidates)[0].model_dump()
 
 
-def _label_objects(question: _Question) -> list[FoundObject]:
-    answer = partial(question.index.classifier.answer, neighbors=0, strictness=question.strictness)
-    return [
-        FoundObject(**_best(answer(outline.vector)), box=outline.box, polygon=outline.polygon)
-        for outline in question.outlines
+def _salient_objects(
+    question: _Question, outlines: list[jobs.Outline], options: AnnotateOptions
+) -> list[FoundObject]:
+    objects = [
+        FoundObject(
+            **_best(question.ask(outline.vector, neighbors=0)),
+            box=outline.box,
+            polygon=outline.polygon,
+        )
+        for outline in outlines
     ]
+    sure = [found for found in objects if (found.confidence or 0) >= (options.min_confidence or 0)]
+    return sure[: options.max_objects]

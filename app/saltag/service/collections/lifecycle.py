@@ -121,6 +121,7 @@ class Collections:
             drawn=drawings.count(connection, collection),
             settled=recomputing is None and self._indexes.is_settled(collection),
             recomputing=recomputing,
+            preparing=self._indexes.preparation(collection),
         )
 
 

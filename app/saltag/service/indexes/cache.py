@@ -1,21 +1,29 @@
-"""The indexes of all collections: loaded on demand, refitted when quiet, dropped when idle."""
+"""The models of all collections: loaded on demand, refitted when quiet, dropped when idle."""
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar, cast
 from uuid import UUID
 
 from saltag.errors import CollectionNotFound, Recomputing
+from saltag.schemas import Preparation
 from saltag.service.indexes.classifier import LiveClassifier
-from saltag.service.indexes.live import Superseded
+from saltag.service.indexes.detector import LiveDetector
+from saltag.service.indexes.features import FeatureCache
+from saltag.service.indexes.live import LiveModel, Superseded
 from saltag.service.indexes.words import WordVectors
 from saltag.service.metrics import Metrics
 from saltag.service.recipes import pipeline_of
 from saltag.service.tasks import logging_failure
+from saltag.service.workers.extractor import Extractor
 from saltag.storage import collections, examples, vectors
-from saltag.storage.collections import Collection
+from saltag.storage.collections import Collection, CollectionKey
 from saltag.storage.database import Database
+from saltag.vision import box_features
 
 _TICK_SECONDS = 0.1
 _SWEEP_SECONDS = 60.0
@@ -26,64 +34,76 @@ _MAX_POSTPONEMENT = 30
 _IDLE_SECONDS = 10.0
 
 
+Live = TypeVar("Live", bound=LiveModel)
+
+_Key = tuple[UUID, str]
+"""A collection's id, since its name can be reused, and the recipe of the model's features."""
+
+
 @dataclass(frozen=True)
 class _PendingRefit:
-    collection: Collection
     first_write_at: float
     last_write_at: float
 
 
 class Indexes:
     def __init__(
-        self, database: Database, words: WordVectors, metrics: Metrics, *, memory_budget: int
+        self,
+        database: Database,
+        words: WordVectors,
+        features: FeatureCache,
+        extractor: Extractor,
+        metrics: Metrics,
+        *,
+        memory_budget: int,
     ) -> None:
         self._database = database
-        self._words = words
-        self._metrics = metrics
+        self._new_classifier = partial(
+            LiveClassifier, database=database, words=words, metrics=metrics
+        )
+        self._new_detector = partial(LiveDetector, database, features, extractor, metrics)
         self._memory_budget = memory_budget
-        # Not by name, which can be reused; and by recipe, so that two recipes never meet.
-        self._loaded: dict[tuple[UUID, str], LiveClassifier] = {}
-        self._pending: dict[UUID, _PendingRefit] = {}
-        self._refitting: set[UUID] = set()
-        metrics.index_examples.set_function(lambda: sum(len(i.classifier) for i in self._all()))
+        self._loaded: dict[_Key, LiveModel] = {}
+        self._pending: dict[_Key, _PendingRefit] = {}
+        self._refitting: set[_Key] = set()
+        metrics.index_examples.set_function(lambda: sum(len(live.model) for live in self._all()))
         metrics.index_bytes.set_function(self._bytes_held)
 
-    async def open(self, name: str) -> tuple[Collection, LiveClassifier]:
-        """The collection, and an index that holds every write acknowledged before this call."""
+    async def open(self, key: CollectionKey) -> tuple[Collection, LiveClassifier]:
+        """The collection, and a classifier with every write acknowledged before this call."""
         while True:
-            collection = await asyncio.to_thread(self._read_answerable, name)
-            key = (collection.id, collection.recipe)
-            if key not in self._loaded:
-                self._loaded[key] = LiveClassifier(
-                    pipeline_of(collection), self._database, self._words, self._metrics
-                )
-            index = self._loaded[key]
-            was_behind = index.revision < collection.revision
-            try:
-                await index.catch_up(collection)
-            except Superseded:
-                self._loaded.pop(key, None)
-                continue
-            if was_behind and not index.classifier.settled:
-                self._note_replica_write(collection)
-            return collection, index
+            collection = await asyncio.to_thread(self._read_answerable, key)
+            make = partial(self._new_classifier, pipeline_of(collection))
+            with suppress(Superseded):
+                return collection, await self._open(collection, collection.recipe, make)
+
+    async def open_detector(self, collection: Collection) -> LiveDetector:
+        """With every write up to the collection's revision."""
+        while True:
+            with suppress(Superseded):
+                return await self._open(collection, box_features.RECIPE, self._new_detector)
+            collection = await asyncio.to_thread(self._read_answerable, collection.id)
 
     def note_write(self, collection: Collection) -> None:
-        """Have the index brought up to date and refitted soon. Callable from any thread."""
-        now = time.monotonic()
-        pending = self._pending.get(collection.id)
-        first_write_at = pending.first_write_at if pending else now
-        self._pending[collection.id] = _PendingRefit(collection, first_write_at, now)
+        """Have its models brought up to date and refitted soon. Callable from any thread."""
+        for key in _keys(collection):
+            self._postpone(key)
 
     def is_settled(self, collection: Collection) -> bool:
-        """An index that is not in memory counts as settled, since loading ends with a refit."""
-        index = self._index_of(collection)
-        if index and (index.revision < collection.revision or not index.classifier.settled):
-            self._note_replica_write(collection)
-        return collection.id not in self._pending and collection.id not in self._refitting
+        """A model that is not in memory counts as settled, since loading ends with a refit."""
+        for key in _keys(collection):
+            live = self._loaded.get(key)
+            if live and (live.revision < collection.revision or not live.model.settled):
+                self._schedule(key)
+        return not any(key in self._pending or key in self._refitting for key in _keys(collection))
+
+    def preparation(self, collection: Collection) -> Preparation | None:
+        live = self._loaded.get((collection.id, box_features.RECIPE))
+        return live.preparation if isinstance(live, LiveDetector) else None
 
     def forget(self, collection: Collection) -> None:
-        self._loaded.pop((collection.id, collection.recipe), None)
+        for key in _keys(collection):
+            self._loaded.pop(key, None)
 
     async def keep_up(self) -> None:
         """Runs as long as the service does."""
@@ -92,34 +112,57 @@ class Indexes:
             while True:
                 await asyncio.sleep(_TICK_SECONDS)
                 self._evict_idle()
-                for collection_id, pending in list(self._pending.items()):
-                    if collection_id not in self._refitting and self._is_due(pending):
-                        self._refitting.add(collection_id)
-                        del self._pending[collection_id]
-                        tasks.create_task(self._refit(pending.collection))
+                for key, pending in list(self._pending.items()):
+                    if key not in self._refitting and self._is_due(key, pending):
+                        self._refitting.add(key)
+                        del self._pending[key]
+                        tasks.create_task(self._refit(key))
 
-    def _note_replica_write(self, collection: Collection) -> None:
+    async def _open(self, collection: Collection, recipe: str, make: Callable[[], Live]) -> Live:
+        key = (collection.id, recipe)
+        if key not in self._loaded:
+            self._loaded[key] = make()
+        live = cast(Live, self._loaded[key])
+        was_behind = live.revision < collection.revision
+        try:
+            await live.catch_up(collection)
+        except Superseded:
+            self._loaded.pop(key, None)
+            raise
+        if was_behind and not live.model.settled:
+            self._schedule(key)
+        return live
+
+    def _postpone(self, key: _Key) -> None:
+        now, pending = time.monotonic(), self._pending.get(key)
+        self._pending[key] = _PendingRefit(pending.first_write_at if pending else now, now)
+
+    def _schedule(self, key: _Key) -> None:
         """Unlike a write of our own, noticing one must not put off a refit that is on its way."""
-        if collection.id not in self._pending and collection.id not in self._refitting:
-            self.note_write(collection)
+        if key not in self._pending and key not in self._refitting:
+            self._postpone(key)
 
-    def _is_due(self, pending: _PendingRefit) -> bool:
+    def _is_due(self, key: _Key, pending: _PendingRefit) -> bool:
         # Waiting as long as the last refit took bounds the share of time that refits get.
-        index = self._index_of(pending.collection)
-        quiet = max(_MIN_QUIET_SECONDS, index.refit_seconds if index else 0)
+        live = self._loaded.get(key)
+        quiet = max(_MIN_QUIET_SECONDS, live.refit_seconds if live else 0)
         now = time.monotonic()
         return (
             now - pending.last_write_at >= quiet
             or now - pending.first_write_at >= quiet * _MAX_POSTPONEMENT
         )
 
-    async def _refit(self, collection: Collection) -> None:
+    async def _refit(self, key: _Key) -> None:
+        collection_id, recipe = key
         with logging_failure("refitting"), suppress(CollectionNotFound, Recomputing):
-            _, index = await self.open(collection.name)
-            await index.refit()
-            if not index.classifier.settled:
-                self.note_write(collection)
-        self._refitting.discard(collection.id)
+            live: LiveModel
+            collection, live = await self.open(collection_id)
+            if recipe == box_features.RECIPE:
+                live = await self.open_detector(collection)
+            await live.refit()
+            if not live.model.settled:
+                self._postpone(key)
+        self._refitting.discard(key)
 
     async def _follow_replicas(self) -> None:
         """Another replica may have written to a collection, deleted it, or changed its pipeline."""
@@ -134,23 +177,23 @@ class Indexes:
                 for key in loaded & current.keys():
                     self.is_settled(current[key])
 
-    def _current(self) -> dict[tuple[UUID, str], Collection]:
+    def _current(self) -> dict[_Key, Collection]:
         with self._database.read() as connection:
-            return {(c.id, c.recipe): c for c in collections.list_all(connection)}
+            return {key: c for c in collections.list_all(connection) for key in _keys(c)}
 
     def _evict_idle(self) -> None:
         excess = self._bytes_held() - self._memory_budget
         if excess <= 0:
             return
-        for key, index in sorted(self._loaded.copy().items(), key=lambda item: item[1].used_at):
-            is_idle = time.monotonic() - index.used_at > _IDLE_SECONDS and not index.is_busy
+        for key, live in sorted(self._loaded.copy().items(), key=lambda item: item[1].used_at):
+            is_idle = time.monotonic() - live.used_at > _IDLE_SECONDS and not live.is_busy
             if excess > 0 and is_idle:
-                excess -= index.classifier.nbytes
+                excess -= live.model.nbytes
                 self._loaded.pop(key, None)
 
-    def _read_answerable(self, name: str) -> Collection:
+    def _read_answerable(self, key: CollectionKey) -> Collection:
         with self._database.read() as connection:
-            collection = collections.get(connection, name)
+            collection = collections.get(connection, key)
             pipeline = pipeline_of(collection)
             if pipeline.recipe == collection.recipe:
                 return collection
@@ -158,15 +201,17 @@ class Indexes:
             total = examples.count_by_state(connection, collection).total()
         raise Recomputing(
             f"This release describes pictures anew, and {done} of the {total} examples of "
-            f"{name!r} are done. Try again shortly.",
+            f"{collection.name!r} are done. Try again shortly.",
             {"done": done, "total": total},
         )
 
-    def _index_of(self, collection: Collection) -> LiveClassifier | None:
-        return self._loaded.get((collection.id, collection.recipe))
-
-    def _all(self) -> list[LiveClassifier]:
+    def _all(self) -> list[LiveModel]:
         return list(self._loaded.values())
 
     def _bytes_held(self) -> int:
-        return sum(index.classifier.nbytes for index in self._all())
+        return sum(live.model.nbytes for live in self._all())
+
+
+def _keys(collection: Collection) -> list[_Key]:
+    recipes = [collection.recipe, *([box_features.RECIPE] if collection.boxed else [])]
+    return [(collection.id, recipe) for recipe in recipes]

@@ -12,7 +12,8 @@ from saltag.schemas import SaliencyOptions
 from saltag.service.workers import jobs
 from saltag.service.workers.pool import Ticket, WorkerPool
 from saltag.vectors import Vector
-from saltag.vision.networks.models import Model
+from saltag.vision import box_features
+from saltag.vision.networks.models import Model, Progress
 from saltag.vision.networks.store import ModelStore
 from saltag.vision.saliency.registry import METHODS
 
@@ -40,6 +41,18 @@ class Extractor:
         await self.fetch(pipeline.models + pipeline.object_models)
         return await self._pool.run(ticket, jobs.analyse, pipeline.name, data, **options)
 
+    async def describe_boxes(self, data: bytes, ticket: Ticket, **options: bool) -> bytes:
+        await self.fetch(box_features.MODELS)
+        return await self._pool.run(ticket, jobs.describe_boxes, data, **options)
+
+    async def describe_with_boxes(
+        self, pipeline: Pipeline, data: bytes, ticket: Ticket, **options: bool
+    ) -> tuple[jobs.Description, bytes]:
+        await self.fetch(pipeline.models + box_features.MODELS)
+        return await self._pool.run(
+            ticket, jobs.describe_with_boxes, pipeline.name, data, **options
+        )
+
     async def describe_words(
         self, pipeline: Pipeline, texts: Sequence[str], ticket: Ticket
     ) -> list[Vector]:
@@ -51,15 +64,15 @@ class Extractor:
         await self.fetch(METHODS[method].models)
         return await self._pool.run(ticket, jobs.draw_saliency, method, options.output, data)
 
-    async def fetch(self, models: Iterable[Model]) -> None:
+    async def fetch(self, models: Iterable[Model], progress: Progress | None = None) -> None:
         for model in models:
             if model.name not in self._ready:
                 async with self._fetching[model.name]:
-                    await asyncio.to_thread(self._download, model)
+                    await asyncio.to_thread(self._download, model, progress)
                 self._ready.add(model.name)
 
-    def _download(self, model: Model) -> None:
+    def _download(self, model: Model, progress: Progress | None) -> None:
         if not self._store.has(model):
             log.info("fetching a model", model=model.name)
-            self._store.fetch(model)
+            self._store.fetch(model, progress)
             log.info("model ready", model=model.name)

@@ -10,6 +10,7 @@ from saltag.schemas import Box, ImageSize
 from saltag.schemas.base import SaliencyOutput
 from saltag.service.workers.workbench import Workbench
 from saltag.vectors import Vector
+from saltag.vision import box_features
 from saltag.vision.decode import Picture, thumbnail
 from saltag.vision.objects import Region
 from saltag.vision.rendering import render
@@ -65,6 +66,20 @@ def analyse(
         # `describe` shrinks such a picture further, and a picture must have but one vector.
         whole = describe(bench, pipeline, data, with_thumbnail=with_thumbnail)
     return whole, [_outline(region, vector, picture) for region, vector in analysis.objects]
+
+
+def describe_boxes(bench: Workbench, data: bytes, *, stored: bool = False) -> bytes:
+    picture = bench.decode(data, box_features.MIN_SIDE, stored=stored)
+    with bench.stage("boxes"):
+        return box_features.box_features(picture.pixels, bench.networks)
+
+
+def describe_with_boxes(
+    bench: Workbench, pipeline: str, data: bytes, *, with_thumbnail: bool
+) -> tuple[Description, bytes]:
+    return describe(bench, pipeline, data, with_thumbnail=with_thumbnail), describe_boxes(
+        bench, data
+    )
 
 
 def describe_words(bench: Workbench, pipeline: str, texts: Sequence[str]) -> list[Vector]:

@@ -25,6 +25,7 @@ from saltag.storage.collections import Collection
 from saltag.storage.drawings import Drawing
 from saltag.storage.examples import Example, RefRow
 from saltag.storage.history import Values, Write
+from saltag.vision import box_features
 
 
 class UnitOfWork:
@@ -185,9 +186,9 @@ class UnitOfWork:
         self._record()
 
     def configure(self, changed: Collection) -> None:
-        """Replace the collection's settings. A new recipe drops the vectors of all others."""
+        """Replace the collection's settings. A new recipe drops the other pipelines' vectors."""
         if changed.recipe != self.collection.recipe:
-            vectors.keep_only(self.connection, changed, changed.recipe)
+            vectors.keep_only(self.connection, changed, [changed.recipe, box_features.RECIPE])
         if changed != self.collection:
             self.collection = changed
             self._record()

@@ -1,0 +1,38 @@
+"""The objects of an annotation, from the detector's boxes or from salient outlines."""
+
+from collections.abc import Sequence
+
+from saltag.learning.detection import Detection
+from saltag.learning.prediction import Scored
+from saltag.schemas import Box, FoundObject, ImageSize
+from saltag.service.answers.scores import DIGITS
+
+
+def detected_object(detection: Detection, size: ImageSize) -> FoundObject:
+    """In whole pixels, at least one each way. Its polygon is the box."""
+    left, top, right, bottom = detection.box
+    x, far_x = _pixels(left, right, size.width)
+    y, far_y = _pixels(top, bottom, size.height)
+    return FoundObject(
+        label=detection.label,
+        confidence=round(detection.confidence, DIGITS),
+        box=Box(x=x, y=y, width=far_x - x, height=far_y - y),
+        polygon=[(x, y), (far_x, y), (far_x, far_y), (x, far_y)],
+    )
+
+
+def tags_with_objects(
+    tags: Sequence[Scored], objects: Sequence[FoundObject], top: int | None
+) -> list[Scored]:
+    """Best first. Every object's label is a tag, as sure as its surest object, even past `top`."""
+    surest = {found.label: found.confidence or 0 for found in reversed(objects) if found.label}
+    others = [tag for tag in tags if tag.label not in surest]
+    room = len(others) if top is None else max(top - len(surest), 0)
+    whole = dict(tags)
+    merged = [Scored(label, max(sure, whole.get(label, 0))) for label, sure in surest.items()]
+    return sorted(merged + others[:room], key=lambda tag: -tag.confidence)
+
+
+def _pixels(start: float, end: float, length: int) -> tuple[int, int]:
+    first = min(max(round(start * length), 0), length - 1)
+    return first, min(max(round(end * length), first + 1), length)
