@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
@@ -37,6 +38,7 @@ writes = st.one_of(
 )
 
 
+@pytest.mark.slow
 def test_a_live_index_equals_a_rebuilt_one(server):
     @settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(st.lists(adds, min_size=3, max_size=6), st.lists(writes, min_size=3, max_size=8))
