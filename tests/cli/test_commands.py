@@ -5,6 +5,8 @@ import pytest
 from PIL import Image
 from pycocotools.coco import COCO
 
+from tests.support.box_files import PHOTO, boxes_of, rows_of, voc_file
+from tests.support.files import read_dataset
 from tests.support.photos import folder_of, labelled_files, photo, teach, zipped
 
 
@@ -39,7 +41,8 @@ def test_learn_previews_reports_resumes_and_is_undone(saltag, pets, tmp_path):
     assert "Learned 4 pictures; 1 skipped." in summary
     assert "cat/[red].jpg" in summary
     assert pets.info().settled
-    assert json.loads(saltag("learn", "pets.zip", "--json").stdout)["duplicates"] == 4
+    resumed = saltag("learn", "pets.zip", "--batch", "first", "--json")
+    assert json.loads(resumed.stdout)["duplicates"] == 4
 
     saltag("export", "backup.zip")
     assert "first" in saltag("undo").stdout
@@ -87,6 +90,37 @@ def test_annotate_draws_and_writes_coco(saltag, pets, tmp_path):
     assert coco.anns
     drawings = sorted((tmp_path / "drawn").rglob("*.jpg"))
     assert [Image.open(drawing).size for drawing in drawings] == [(800, 600)] * 2
+
+
+@pytest.mark.parametrize(("flag", "file"), [("--voc", "a/1.xml"), ("--yolo", "a/1.txt")])
+def test_annotate_writes_files_that_are_learned_and_keeps_corrections(
+    saltag, pets, tmp_path, flag, file
+):
+    teach(pets, "cat", "coffee")
+    folder_of(tmp_path, {"in/a/1.jpg": photo("coffee", 9), "in/b/1.jpg": photo("cat", 9)})
+    found = {
+        name: rows_of(o for o in pets.annotate(tmp_path / "in" / name).objects if o.label)
+        for name in ("a/1.jpg", "b/1.jpg")
+    }
+    assert any(found.values())
+    for _ in range(2):
+        saltag("annotate", "in", flag, "--out", "in")
+    assert boxes_of(read_dataset(tmp_path / "in")) == found
+
+    (tmp_path / "in" / file).write_text("corrected")
+    assert "someone's work" in saltag("annotate", "in", flag, "--out", "in", exits=1).stderr
+    assert (tmp_path / "in" / file).read_text() == "corrected"
+
+
+def test_boxes_are_previewed_learned_and_exported(saltag, tmp_path):
+    files = {"a.jpg": PHOTO, "a.xml": voc_file(("cat", 1, 1, 9, 9), ("cat", 5, 5, 5, 5)).encode()}
+    files |= {"b.jpg": photo("cat"), "b.xml": voc_file(("dog", 1, 1, 9, 9), size=(0, 0)).encode()}
+    folder_of(tmp_path / "set", files)
+
+    preview = json.loads(saltag("learn", "set", "--dry-run", "--json").stdout)
+    assert (preview["labels"], preview["boxes"]) == ({}, {"cat": 1, "dog": 1})
+    assert "a.xml: Line 4" in saltag("learn", "set").stdout
+    assert "partly drawn: 1 picture." in saltag("export", "set.zip", "--format", "yolo").stdout
 
 
 def test_a_failure_of_the_whole_run_is_one_line_and_empties_no_file(saltag, tmp_path):

@@ -112,15 +112,6 @@ def test_a_word_for_pictures_is_no_label(paths):
         read_dataset(pictures(*paths))
 
 
-@pytest.mark.parametrize("folder", ["train/{}", "{}/train", "{}"])
-def test_a_yolo_layout_is_refused_by_name(folder):
-    files = pictures(folder.format("images") + "/1.png", "valid/images/2.png")
-    files[folder.format("labels") + "/1.txt"] = "0 0.5 0.5 0.2 0.2"
-    with pytest.raises(InvalidDataset, match=r"1\.txt.*YOLO.*labels\.csv"):
-        read_dataset(files)
-    assert set(labels_of(read_dataset(files, label="cat")).values()) == {"cat"}
-
-
 @pytest.mark.parametrize(("own", "inner"), [(1, 1), (2, 9), (9, 2)])
 def test_pictures_beside_a_single_folder_are_not_taken_for_strays(tmp_path, own, inner):
     files = pictures(*(f"cats/{n}.png" for n in range(own)))

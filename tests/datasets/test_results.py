@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from functools import partial
 
 import pytest
 from pycocotools.coco import COCO
@@ -42,6 +43,9 @@ ANNOTATIONS = [
     ("bad\udcff.png", "The file is empty."),
     ("3.png", Annotation(unknown=True, tags=[], objects=[], **COMMON)),
 ]
+
+
+write_coco = partial(results.write_coco, categories={"=café": 7, "dog": 2})
 
 
 def written(writer, outcomes, **options):
@@ -93,22 +97,24 @@ def test_json_lines_hold_the_whole_answer():
 
 def test_pycocotools_loads_the_coco_document(tmp_path):
     path = tmp_path / "coco.json"
-    path.write_text(written(results.write_coco, ANNOTATIONS), encoding="ascii")
+    path.write_text(written(write_coco, ANNOTATIONS), encoding="ascii")
     coco = COCO(path)
     assert [image["file_name"] for image in coco.imgs.values()] == ["1.png", "3.png"]
     assert coco.dataset["errors"] == [{"file_name": "bad\\xff.png", "error": "The file is empty."}]
     objects = coco.loadAnns(coco.getAnnIds(imgIds=[1]))
-    assert [coco.cats[item["category_id"]]["name"] for item in objects] == ["=café", "(unknown)"]
-    assert [item["area"] for item in objects] == [600, 1200]
-    assert [coco.annToMask(item).sum() for item in objects] == pytest.approx([600, 1200], abs=20)
+    assert {number: item["name"] for number, item in coco.cats.items()} == {2: "dog", 7: "=café"}
+    assert [(item["category_id"], item["area"], item["score"]) for item in objects] == [
+        (7, 600, 0.8)
+    ]
+    assert coco.annToMask(objects[0]).sum() == pytest.approx(600, abs=20)
 
 
 def test_a_coco_document_of_nothing_is_valid():
-    assert json.loads(written(results.write_coco, []))["images"] == []
+    assert json.loads(written(write_coco, []))["images"] == []
 
 
 @pytest.mark.parametrize(
-    "writer", [results.write_annotation_csv, results.write_json_lines, results.write_coco]
+    "writer", [results.write_annotation_csv, results.write_json_lines, write_coco]
 )
 def test_an_answer_is_written_before_the_next_is_awaited(writer):
     stream = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", newline="")

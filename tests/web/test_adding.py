@@ -5,6 +5,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
+from tests.support.box_files import PHOTO, rows_of
 from tests.support.photos import folder_of, labelled_files, photo, zipped
 
 
@@ -47,6 +48,22 @@ def test_a_chosen_folder_follows_its_label_file_and_can_be_undone(tab, pets, tmp
     tab.press_in_dialog("Undo it")
     expect(tab.page.get_by_text("1 picture deleted")).to_be_visible()
     assert set(pets.info().labels) == {"cat", "coffee"}
+
+
+def test_loose_files_of_boxes_are_learned_and_exported_again(tab, server, tmp_path):
+    collection = server.new_collection()
+    collection.create()
+    tab.visit(collection, "add")
+
+    files = {"a.jpg": PHOTO, "a.txt": b"0 0.25 0.3 0.3 0.4", "data.yaml": b"names: [cat]"}
+    tab.drop(*folder_of(tmp_path, files).iterdir())
+    learn(tab, "1 picture added")
+    assert [rows_of(e.objects) for e in collection.examples()] == [[("cat", 20, 10, 60, 40)]]
+
+    tab.visit(collection, "settings")
+    with tab.page.expect_download() as download:
+        tab.button("Pascal VOC").click()
+    assert "ImageSets/Main/train.txt" in zipfile.ZipFile(download.value.path()).namelist()
 
 
 def test_loose_pictures_get_one_label_or_wait(tab, pets):

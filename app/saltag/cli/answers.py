@@ -3,18 +3,20 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
 
+from saltag.cli.box_folder import BoxFolder
 from saltag.cli.collections import Strictness
 from saltag.cli.outputs import Output, write_annotations, write_classifications
 from saltag.cli.terminal import DEFAULT_COLLECTION, CollectionOption, progress_bar, say
-from saltag.client import Client
+from saltag.client import Client, Collection
 from saltag.client.parallel import DEFAULT_PARALLEL, in_parallel
 from saltag.datasets.folders import picture_files
-from saltag.errors import NoPicture, Problem
+from saltag.errors import NoPicture, Problem, SaltagError
 from saltag.schemas import Annotation, Answer
 from saltag.wording import counted
 
@@ -23,10 +25,7 @@ A = TypeVar("A", bound=Answer)
 Paths = Annotated[list[Path], typer.Argument(exists=True, metavar="FILE_OR_FOLDER...")]
 AsJsonLines = Annotated[bool, typer.Option("--json", help="A line of JSON for each file.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="A table for spreadsheets.")]
-Out = Annotated[
-    Path | None,
-    typer.Option(dir_okay=False, help="Write here; .csv or .jsonl also chooses the format."),
-]
+_OUT_HELP = "Write here; .csv or .jsonl also chooses the format."
 Parallel = Annotated[int, typer.Option(min=1, help="Requests at a time.")]
 
 
@@ -36,7 +35,7 @@ def classify(
     strictness: Strictness = None,
     as_json: AsJsonLines = False,
     as_csv: AsCsv = False,
-    out: Out = None,
+    out: Annotated[Path | None, typer.Option(help=_OUT_HELP)] = None,
     parallel: Parallel = DEFAULT_PARALLEL,
 ) -> None:
     """Give each picture one label, or say that it is unknown. Exits with 1 if a file failed."""
@@ -46,7 +45,7 @@ def classify(
         _answer_all(
             _find_pictures(paths),
             lambda file: target.classify(file, strictness=strictness),
-            write_classifications,
+            partial(write_classifications, output),
             output,
             parallel,
         )
@@ -65,11 +64,18 @@ def annotate(
     as_json: AsJsonLines = False,
     as_csv: AsCsv = False,
     as_coco: Annotated[bool, typer.Option("--coco", help="One COCO document.")] = False,
-    out: Out = None,
+    as_voc: Annotated[
+        bool, typer.Option("--voc", help="A Pascal VOC file for each picture.")
+    ] = False,
+    as_yolo: Annotated[bool, typer.Option("--yolo", help="A YOLO file for each picture.")] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(help=f"{_OUT_HELP} For VOC and YOLO, a folder: saltag-voc or saltag-yolo."),
+    ] = None,
     parallel: Parallel = DEFAULT_PARALLEL,
 ) -> None:
     """Tag each picture, and outline and label its objects. Exits with 1 if a file failed."""
-    output = Output.choose(out, json=as_json, csv=as_csv, coco=as_coco)
+    output = Output.choose(out, json=as_json, csv=as_csv, coco=as_coco, voc=as_voc, yolo=as_yolo)
     files = _find_pictures(paths)
     drawings = None
     if draw:
@@ -81,12 +87,33 @@ def annotate(
     def annotate_one(file: Path) -> Annotation:
         annotation = target.annotate(file, top=top, strictness=strictness)
         if drawings:
-            drawings.save(file, annotation)
+            drawings.save(file, annotation, categories)
         return annotation
 
     with Client() as client:
         target = client.collection(collection)
-        _answer_all(files, annotate_one, write_annotations, output, parallel)
+        categories = _LabelNumbers(target)
+        write: Callable[..., None] = partial(write_annotations, output)
+        if output.file and output.is_folder:
+            write = BoxFolder(output.file, files, is_yolo=as_yolo).write
+        _answer_all(files, annotate_one, partial(write, categories=categories), output, parallel)
+
+
+class _LabelNumbers(dict[str, int]):
+    """Asks the server again for a label that was added meanwhile."""
+
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
+        self._fetch()
+
+    def _fetch(self) -> None:
+        self.update({label.name: label.number for label in self._collection.labels().items})
+
+    def __missing__(self, label: str) -> int:
+        self._fetch()
+        if label not in self:
+            raise SaltagError(f"The label {label!r} was renamed or removed. Run this again.")
+        return self[label]
 
 
 def _find_pictures(paths: Sequence[Path]) -> list[Path]:
@@ -99,7 +126,7 @@ def _find_pictures(paths: Sequence[Path]) -> list[Path]:
 def _answer_all(
     files: Sequence[Path],
     ask: Callable[[Path], A],
-    write: Callable[[Output, Iterable[tuple[str, A | str]]], None],
+    write: Callable[[Iterable[tuple[str, A | str]]], None],
     output: Output,
     parallel: int,
 ) -> None:
@@ -126,7 +153,7 @@ def _answer_all(
                 update(completed=tally.total(), total=len(files))
                 yield file, result
 
-    write(output, outcomes())
+    write(outcomes())
     if len(files) > 1 or output.file:
         counts = ", ".join(f"{number:,} {what}" for what, number in sorted(tally.items()))
         say(f"{counted(len(files), 'picture')}: {counts}.", stderr=True)

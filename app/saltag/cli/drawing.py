@@ -1,71 +1,98 @@
 """Pictures with their objects drawn in, for `saltag annotate --draw`."""
 
-import os
+import colorsys
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from saltag.cli.outputs import caption
-from saltag.errors import SaltagError
-from saltag.schemas import Annotation, FoundObject
+from saltag.cli.outputs import Mirror, caption
+from saltag.datasets.boxes.model import Categories
+from saltag.schemas import Annotation
 from saltag.vision.decode import decode
 from saltag.vision.types import Pixels
 
 _SUFFIX = ".objects.jpg"
 # Small pictures are enlarged, so that captions stay legible, and large ones reduced.
 _LONG_SIDE_RANGE = (800, 1600)
-_COLOURS = ((255, 196, 0), (0, 200, 255), (255, 110, 180), (120, 230, 90), (255, 140, 60))
 _UNKNOWN_COLOUR = (200, 200, 200)
-_FONT_SIZE = 18
-_PADDING = 5
+_FONT_SIZE = 14
+_PADDING = 3
 
 
 class Drawings:
-    """Mirrors the pictures' folders, so that two files of one name never share a drawing."""
-
     def __init__(self, folder: Path, files: Sequence[Path]) -> None:
-        self._folder = folder
         self.sources = [file for file in files if not file.name.endswith(_SUFFIX)] or list(files)
         """Without the drawings of an earlier run."""
-        homes = [file.parent.resolve() for file in self.sources]
-        if len({home.drive for home in homes}) > 1:
-            raise SaltagError("The pictures are on several drives. Draw one drive's at a time.")
-        self._root = os.path.commonpath(homes)
+        self._mirror = Mirror(folder, self.sources)
 
-    def save(self, file: Path, annotation: Annotation) -> None:
-        path = self._folder / file.parent.resolve().relative_to(self._root) / (file.name + _SUFFIX)
+    def save(self, file: Path, annotation: Annotation, categories: Categories) -> None:
+        path = self._mirror.path(file).with_name(file.name + _SUFFIX)
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(draw_objects(file.read_bytes(), annotation)).save(path, quality=90)
+        pixels = draw_objects(file.read_bytes(), annotation, categories)
+        Image.fromarray(pixels).save(path, quality=90, subsampling=0)
 
 
-def draw_objects(data: bytes, annotation: Annotation) -> Pixels:
+def draw_objects(data: bytes, annotation: Annotation, categories: Categories) -> Pixels:
     width, height = annotation.image.width, annotation.image.height
     scale = float(np.clip(max(width, height), *_LONG_SIDE_RANGE)) / max(width, height)
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
     pixels = decode(data, min_side=min(size)).pixels
     canvas = np.array(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
-    for number, found in enumerate(annotation.objects):
-        colour = _COLOURS[number % len(_COLOURS)] if found.label else _UNKNOWN_COLOUR
-        _draw_object(canvas, found, scale, colour)
+
+    # OpenCV brings a font that covers more than ASCII; Pillow does not.
+    font, captions = cv2.FontFace("sans"), Captions(*size)
+    tabs = []
+    for found in annotation.objects:
+        colour = _colour(categories[found.label]) if found.label else _UNKNOWN_COLOUR
+        outline = np.round(np.array(found.polygon) * scale).astype(np.int32)
+        cv2.polylines(canvas, [outline], True, colour, 1, cv2.LINE_AA)
+        box = Rectangle(*(round(value * scale) for value in found.box.model_dump().values()))
+        cv2.rectangle(canvas, box, colour, 2)
+        text_width = cv2.getTextSize((0, 0), caption(found), (0, _FONT_SIZE), font, _FONT_SIZE)[2]
+        if tab := captions.place(box, text_width + 2 * _PADDING, _FONT_SIZE + 2 * _PADDING):
+            tabs.append((tab, caption(found), colour))
+    # Last, so that no box crosses a caption.
+    for tab, text, colour in tabs:
+        cv2.rectangle(canvas, tab, colour, cv2.FILLED)
+        cv2.putText(
+            canvas, text, (tab.x + _PADDING, tab.y + _FONT_SIZE + 1), (0, 0, 0), font, _FONT_SIZE
+        )
     return canvas
 
 
-def _draw_object(
-    canvas: Pixels, found: FoundObject, scale: float, colour: tuple[int, int, int]
-) -> None:
-    outline = np.round(np.array(found.polygon) * scale).astype(np.int32)
-    cv2.polylines(canvas, [outline], True, colour, 1, cv2.LINE_AA)
-    box = found.box
-    left, top, width, height = (round(v * scale) for v in (box.x, box.y, box.width, box.height))
-    cv2.rectangle(canvas, (left, top, width, height), colour, 2)
+def _colour(label_number: int) -> tuple[int, ...]:
+    """Steps of the golden angle keep hues apart, for any number of labels."""
+    hue = (0.12 + (label_number - 1) * 0.382) % 1
+    return tuple(round(255 * value) for value in colorsys.hsv_to_rgb(hue, 0.65, 1))
 
-    # OpenCV brings a font that covers more than ASCII; Pillow does not.
-    text, font = caption(found), cv2.FontFace("sans")
-    text_width = cv2.getTextSize((0, 0), text, (0, _FONT_SIZE), font, _FONT_SIZE)[2]
-    tab_width, tab_height = text_width + 2 * _PADDING, _FONT_SIZE + 2 * _PADDING
-    left, top = max(0, min(left, canvas.shape[1] - tab_width)), max(0, top - tab_height)
-    cv2.rectangle(canvas, (left, top, tab_width, tab_height), colour, cv2.FILLED)
-    cv2.putText(canvas, text, (left + _PADDING, top + _FONT_SIZE + 2), (0, 0, 0), font, _FONT_SIZE)
+
+class Rectangle(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Captions:
+    """Finds each caption a free place at an edge of its box. The first to ask get the best."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self._taken = np.zeros((height, width), bool)
+
+    def place(self, box: Rectangle, width: int, height: int) -> Rectangle | None:
+        """None in a crowd that leaves no room; the box's colour still tells its label."""
+        right, bottom = box.x + box.width, box.y + box.height
+        for y, x in product(
+            (box.y - height, bottom, box.y, bottom - height), (box.x, right - width)
+        ):
+            x = max(0, min(x, self._taken.shape[1] - width))
+            y = max(0, min(y, self._taken.shape[0] - height))
+            if not (area := self._taken[y : y + height, x : x + width]).any():
+                area[:] = True
+                return Rectangle(x, y, width, height)
+        return None

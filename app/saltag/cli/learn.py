@@ -1,6 +1,7 @@
 """`saltag learn` and `export`: examples in and out, many at a time."""
 
 import json
+import zipfile
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -24,8 +25,10 @@ from saltag.cli.terminal import (
 from saltag.client import Client, Collection
 from saltag.client.parallel import DEFAULT_PARALLEL
 from saltag.datasets.importing import open_source, require_entries, start_report
+from saltag.datasets.listing import has_picture_name
 from saltag.errors import CollectionNotFound, NothingLearned, SaltagError
 from saltag.schemas import ImportOptions, ImportProgress, ImportReport
+from saltag.schemas.base import ExportFormat
 from saltag.schemas.imports import new_batch_name
 from saltag.settings import ClientSettings
 from saltag.wording import counted
@@ -58,7 +61,7 @@ def learn(
     parallel: Annotated[int, typer.Option(min=1, help="Requests at a time.")] = DEFAULT_PARALLEL,
     as_json: JsonOption = False,
 ) -> None:
-    """Learn from a folder for each label, or from a labels.csv. Run it again to resume."""
+    """Learn from folders, a labels.csv, or COCO, VOC or YOLO boxes. Run it again to resume."""
     options = ImportOptions(
         label=label,
         label_level=label_level,
@@ -121,18 +124,24 @@ def _preview(path: Path, options: ImportOptions, as_json: bool) -> None:
     with open_source(path, options, ClientSettings()) as dataset:
         report = start_report(dataset, options)
         labels = Counter(label for entry in dataset.entries for label in entry.labels)
+        boxes = Counter(drawn.label for entry in dataset.entries for drawn in entry.objects or ())
         states = Counter(entry.state for entry in dataset.entries)
     if as_json:
         preview = {
             "pictures": states.total(),
             "labels": labels,
+            "boxes": boxes,
             "negatives": states["negative"],
             "waiting": states["review"],
         }
         typer.echo(json.dumps(preview | report.model_dump(include={"skipped", "notes"})))
     else:
         others = [("(negative)", states["negative"]), ("(waiting for review)", states["review"])]
-        print_table(["Label", "Pictures"], [*sorted(labels.items()), *(o for o in others if o[1])])
+        rows = [*sorted(labels.items()), *(other for other in others if other[1])]
+        if rows or not boxes:
+            print_table(["Label", "Pictures"], rows)
+        if boxes:
+            print_table(["Label", "Boxes"], sorted(boxes.items()))
         _print_left_out(report)
         for note in report.notes:
             say(note)
@@ -168,8 +177,19 @@ def _summary(report: ImportReport) -> str:
 def export(
     file: Annotated[Path, typer.Argument(dir_okay=False, help="The zip to write.")],
     collection: CollectionOption = DEFAULT_COLLECTION,
+    format_name: Annotated[
+        ExportFormat,
+        typer.Option("--format", help="All but saltag hold the fully drawn pictures alone."),
+    ] = "saltag",
 ) -> None:
-    """Save a collection, originals and all, as a zip that `saltag learn` restores."""
+    """Save a collection as a zip that `saltag learn` restores, or its boxes for other tools."""
     with Client() as client, progress_bar("Exporting", of_bytes=True) as update:
-        client.collection(collection).export(file, lambda size: update(completed=size))
+        target = client.collection(collection)
+        target.export(file, lambda size: update(completed=size), format=format_name)
+        total = target.info().examples
     say(f"Saved {collection!r} as {file}")
+    if format_name != "saltag":
+        with zipfile.ZipFile(file) as archive:
+            left_out = total - sum(map(has_picture_name, archive.namelist()))
+        if left_out > 0:
+            say(f"Left out, being undrawn or only partly drawn: {counted(left_out, 'picture')}.")

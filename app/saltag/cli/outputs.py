@@ -2,7 +2,9 @@
 
 import io
 import itertools
+import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,11 +15,14 @@ import typer
 
 from saltag.cli.terminal import print_table
 from saltag.datasets import results
+from saltag.datasets.boxes.model import Categories
+from saltag.errors import SaltagError
 from saltag.schemas import Annotation, Classification, FoundObject
 
 T = TypeVar("T")
 
 _FORMAT_BY_SUFFIX = {".csv": "csv", ".jsonl": "json", ".ndjson": "json"}
+_MAX_OBJECTS_LISTED = 6
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,17 @@ class Output:
             chosen = [_FORMAT_BY_SUFFIX[file.suffix.lower()]]
         if len(chosen) > 1 or (file and not chosen):
             raise typer.BadParameter(f"Give one of {', '.join(f'--{name}' for name in flags)}.")
-        return cls(chosen[0] if chosen else "table", file)
+        output = cls(chosen[0] if chosen else "table", file)
+        if output.is_folder:
+            return cls(output.format, file or Path(f"saltag-{output.format}"))
+        if file and file.is_dir():
+            raise typer.BadParameter(f"{file} is a folder. Give --out the name of a file.")
+        return output
+
+    @property
+    def is_folder(self) -> bool:
+        """These formats have a file for each picture."""
+        return self.format in ("voc", "yolo")
 
     @property
     def streams_to_stdout(self) -> bool:
@@ -47,6 +62,20 @@ class Output:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
         yield sys.stdout
+
+
+class Mirror:
+    """Repeats the pictures' folders inside another, so that equal names never meet."""
+
+    def __init__(self, folder: Path, files: Iterable[Path]) -> None:
+        self._folder = folder
+        homes = {parent.resolve() for parent in {file.parent for file in files}}
+        if len({home.drive for home in homes}) > 1:
+            raise SaltagError("The pictures are on several drives. Give one drive's at a time.")
+        self._root = os.path.commonpath(homes)
+
+    def path(self, file: Path) -> Path:
+        return self._folder / file.parent.resolve().relative_to(self._root) / file.name
 
 
 def write_classifications(
@@ -64,7 +93,9 @@ def write_classifications(
             results.write_json_lines(stream, outcomes)
 
 
-def write_annotations(output: Output, outcomes: Iterable[tuple[str, Annotation | str]]) -> None:
+def write_annotations(
+    output: Output, outcomes: Iterable[tuple[str, Annotation | str]], categories: Categories
+) -> None:
     if output.format == "table":
         print_table(["File", "Tags", "Objects"], _rows(outcomes, _annotation_cells))
         return
@@ -73,7 +104,7 @@ def write_annotations(output: Output, outcomes: Iterable[tuple[str, Annotation |
         if output.format == "csv":
             results.write_annotation_csv(stream, outcomes, byte_order_mark=bool(output.file))
         elif output.format == "coco":
-            results.write_coco(stream, outcomes)
+            results.write_coco(stream, outcomes, categories)
         else:
             results.write_json_lines(stream, outcomes)
 
@@ -104,6 +135,9 @@ def _annotation_cells(answer: Annotation) -> list[str]:
     tags = [f"{tag.label} {tag.confidence:.0%}" for tag in answer.tags]
     if answer.unknown:
         tags.insert(0, f"(unknown: {answer.unknown_reason})")
+    if len(answer.objects) > _MAX_OBJECTS_LISTED:
+        counts = Counter(found.label or "(unknown)" for found in answer.objects).most_common()
+        return [", ".join(tags), ", ".join(f"{count} {label}" for label, count in counts)]
     objects = [
         f"{caption(found)} at {found.box.x},{found.box.y} ({found.box.width}x{found.box.height})"
         for found in answer.objects

@@ -23,6 +23,7 @@ from saltag.schemas import (
     ImportProgress,
     ImportReport,
 )
+from saltag.schemas.base import ExportFormat
 
 
 class AsyncClient(ServerRoutes):
@@ -87,9 +88,15 @@ class AsyncCollection(CollectionRoutes):
         )
 
     async def export(
-        self, destination: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None
+        self,
+        destination: str | os.PathLike[str],
+        on_progress: Callable[[int], None] | None = None,
+        *,
+        format: ExportFormat = "saltag",  # noqa: A002 (as in the route)
     ) -> None:
-        await self._on_thread(lambda blocking: blocking.export(destination, on_progress))
+        await self._on_thread(
+            lambda blocking: blocking.export(destination, on_progress, format=format)
+        )
 
     async def wait_until_settled(
         self,

@@ -24,6 +24,7 @@ from saltag.schemas import (
     ImportProgress,
     ImportReport,
 )
+from saltag.schemas.base import ExportFormat
 
 
 class Client(ServerRoutes):
@@ -107,11 +108,18 @@ class Collection(BlockingRoutes):
         )
 
     def export(
-        self, destination: str | os.PathLike[str], on_progress: Callable[[int], None] | None = None
+        self,
+        destination: str | os.PathLike[str],
+        on_progress: Callable[[int], None] | None = None,
+        *,
+        format: ExportFormat = "saltag",  # noqa: A002 (as in the route)
     ) -> None:
-        """Save a zip that `learn` restores. `on_progress` gets the bytes received so far."""
+        """Save a zip that `learn` restores, or in another format the fully drawn pictures.
+
+        `on_progress` gets the bytes received so far.
+        """
         with replacing(destination) as file:
-            for chunk in self._client._stream(f"{self._admin}/export"):
+            for chunk in self._client._stream(f"{self._admin}/export?format={format}"):
                 file.write(chunk)
                 if on_progress:
                     on_progress(file.tell())

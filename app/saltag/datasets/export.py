@@ -1,14 +1,10 @@
 """Writing a collection as a zip that `open_dataset` restores."""
 
-import io
 import re
-import shutil
-import stat
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import IO, Any
+from typing import IO
 
 from saltag import media
 from saltag.datasets.export_format import (
@@ -21,8 +17,10 @@ from saltag.datasets.export_format import (
 )
 from saltag.datasets.listing import is_litter
 from saltag.datasets.model import CollectionHeader, Entry
+from saltag.datasets.zipping import PIECE_BYTES, Member, zip_pieces
 from saltag.schemas.base import ExampleState
 from saltag.schemas.examples import example_id
+from saltag.schemas.objects import DrawnObject
 
 NO_HEADER = CollectionHeader(name="", pipeline="", settings={}, labels=[])
 """For a zip in which the SDK sends pictures that come from no collection."""
@@ -30,7 +28,6 @@ NO_HEADER = CollectionHeader(name="", pipeline="", settings={}, labels=[])
 _FORBIDDEN_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\w|lpt\w)\s*(\..*)?", re.I)
 _MAX_FOLDER_NAME_LENGTH = 50
-_PIECE_BYTES = 1024**2
 
 
 @dataclass(frozen=True)
@@ -41,10 +38,15 @@ class ExportedExample:
     labels: Sequence[str]
     refs: Sequence[str]
     media_type: str
-    data: bytes | None
+    data: bytes | IO[bytes] | None
     """None leaves the file out, for a server that has the picture already."""
     paths: Sequence[str] = ()
     keep: bool = False
+    objects: Sequence[DrawnObject] | None = None
+    complete: bool = True
+    objects_source: str | None = None
+    size: tuple[int, int] = (0, 0)
+    """Of the upright picture. Only other tools' formats need it."""
 
 
 def as_exported(entry: Entry, stored_id: str | None = None) -> ExportedExample:
@@ -59,39 +61,28 @@ def as_exported(entry: Entry, stored_id: str | None = None) -> ExportedExample:
         data=None if stored_id else data,
         paths=entry.paths,
         keep=entry.keep,
+        objects=entry.objects,
+        complete=entry.complete,
+        objects_source=entry.objects_source,
     )
 
 
-def write_export(
-    header: CollectionHeader, examples: Iterable[ExportedExample], temp_dir: str | None = None
-) -> Iterator[bytes]:
-    """The zip in small pieces. One picture at a time is in memory, beside the list of files.
+def write_export(header: CollectionHeader, examples: Iterable[ExportedExample]) -> Iterator[bytes]:
+    return zip_pieces(saltag_members(header, examples, None), None)
 
-    Nothing is compressed, which is what lets an export of any size pass the limits on zips.
-    """
+
+def saltag_members(
+    header: CollectionHeader, examples: Iterable[ExportedExample], temp_dir: str | None
+) -> Iterator[Member]:
     header_record = HeaderRecord(format=FORMAT, version=VERSION, **asdict(header))
-    with (
-        tempfile.SpooledTemporaryFile(_PIECE_BYTES, dir=temp_dir) as records,
-        tempfile.SpooledTemporaryFile(16 * _PIECE_BYTES, dir=temp_dir) as unsent,
-    ):
-        outlet = _Outlet(unsent)
-        with zipfile.ZipFile(outlet, "w") as archive:
-            archive.writestr(_info(HEADER_FILE), header_record.model_dump_json(indent=2) + "\n")
-            for example in examples:
-                record = _record(example)
-                records.write(record.model_dump_json(exclude_defaults=True).encode() + b"\n")
-                if example.data is not None:
-                    archive.writestr(_info(record.file), example.data)
-                # A download may stall below, and must not keep the picture in memory.
-                del example
-                yield from outlet.drain()
-
-            info = _info(EXAMPLES_FILE)
-            info.file_size = records.tell()
-            records.seek(0)
-            with archive.open(info, "w") as entry:
-                shutil.copyfileobj(records, entry)
-        yield from outlet.drain()
+    yield HEADER_FILE, header_record.model_dump_json(indent=2).encode() + b"\n"
+    with tempfile.SpooledTemporaryFile(PIECE_BYTES, dir=temp_dir) as records:
+        for example in examples:
+            record = _record(example)
+            records.write(record.model_dump_json(exclude_defaults=True).encode() + b"\n")
+            if example.data is not None:
+                yield record.file, example.data
+        yield EXAMPLES_FILE, records
 
 
 def _record(example: ExportedExample) -> ExampleRecord:
@@ -103,21 +94,18 @@ def _record(example: ExportedExample) -> ExampleRecord:
         refs=list(example.refs),
         paths=list(example.paths),
         keep=example.keep,
+        objects=None if example.objects is None else list(example.objects),
+        complete=example.complete,
+        objects_source=example.objects_source,
         stored=example.data is None,
     )
 
 
-def _info(name: str) -> zipfile.ZipInfo:
-    info = zipfile.ZipInfo(name)
-    info.external_attr = (stat.S_IFREG | 0o644) << 16
-    return info
-
-
 def picture_path(example: ExportedExample) -> str:
     name = example.id + media.SUFFIXES.get(example.media_type, "")
-    if example.state == "labelled":
+    if example.labels:
         return f"labelled/{_folder_name(example.labels[0])}/{name}"
-    return f"{example.state}/{name}"
+    return f"{'drawn' if example.state == 'labelled' else example.state}/{name}"
 
 
 def _folder_name(label: str) -> str:
@@ -125,30 +113,3 @@ def _folder_name(label: str) -> str:
     name = _FORBIDDEN_IN_NAMES.sub("_", label)[:_MAX_FOLDER_NAME_LENGTH].strip(". ")
     is_safe = name and not is_litter(name) and not _WINDOWS_DEVICE.fullmatch(name)
     return name if is_safe else f"_{name}_"
-
-
-class _Outlet(io.RawIOBase):
-    """A file whose finished part is taken away.
-
-    zipfile can still go back within the current entry, so sizes stand before the data: some
-    unzip tools cannot read an uncompressed entry otherwise.
-    """
-
-    def __init__(self, unsent: IO[bytes]) -> None:
-        self._unsent = unsent
-        self._drained = 0
-
-    def write(self, data: Any, /) -> int:
-        return self._unsent.write(data)
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
-        inside = offset - self._drained if whence == io.SEEK_SET else offset
-        return self._drained + self._unsent.seek(inside, whence)
-
-    def drain(self) -> Iterator[bytes]:
-        self._unsent.seek(0)
-        while piece := self._unsent.read(_PIECE_BYTES):
-            yield piece
-        self._drained += self._unsent.tell()
-        self._unsent.seek(0)
-        self._unsent.truncate()

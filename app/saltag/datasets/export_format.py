@@ -1,10 +1,11 @@
 """The records inside an export. docs/files.md describes the format."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from saltag.schemas.base import ExampleId, ExampleState, Ref
+from saltag.schemas.objects import MAX_OBJECTS, DrawnObject
 
 FORMAT = "saltag-export"
 VERSION = 2
@@ -29,6 +30,13 @@ class HeaderRecord(Stamp):
     pipeline: str
     settings: dict[str, Any]
     labels: list[LabelRecord]
+    label_numbers: dict[str, Annotated[int, Field(ge=1, le=1_000_000)]] = {}
+
+    @model_validator(mode="after")
+    def _numbers_differ(self) -> Self:
+        if len(set(self.label_numbers.values())) < len(self.label_numbers):
+            raise ValueError("two labels have the same number")
+        return self
 
 
 class ExampleRecord(BaseModel):
@@ -40,13 +48,22 @@ class ExampleRecord(BaseModel):
     paths: list[str] | None = None
     """Those of the refs that an import made from file paths. Version 1 does not say."""
     keep: bool = False
+    objects: list[DrawnObject] | None = Field(default=None, max_length=MAX_OBJECTS, fail_fast=True)
+    complete: bool = True
+    objects_source: Ref | None = None
     stored: bool = False
     """In a zip from the SDK: the file is left out, because the server has the picture."""
 
+    @property
+    def is_drawn(self) -> bool:
+        return bool(self.objects) or (self.objects is not None and self.complete)
+
     @model_validator(mode="after")
     def _labels_fit_state(self) -> Self:
-        if bool(self.labels) != (self.state == "labelled"):
-            raise ValueError("an example has labels if, and only if, its state is 'labelled'")
-        if self.keep and self.state == "review":
-            raise ValueError("a picture that waits for review has no labels to keep")
+        if self.labels and self.state != "labelled":
+            raise ValueError("an example has labels only if its state is 'labelled'")
+        if self.state == "labelled" and not (self.labels or self.is_drawn):
+            raise ValueError("an example whose state is 'labelled' has labels or objects")
+        if self.keep and not (self.labels or self.state == "negative"):
+            raise ValueError("it has no labels to keep")
         return self

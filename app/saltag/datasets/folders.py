@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import IO
 
@@ -60,6 +61,18 @@ def list_folder(folder: Path, name_encoding: str | None, max_file_bytes: int) ->
 def list_file(path: Path, name_encoding: str | None, max_file_bytes: int) -> Listing:
     """A listing of the file's folder that holds this file alone."""
     return _listing(path.parent, [_Found(path, path.stat().st_size)], name_encoding, max_file_bytes)
+
+
+def files_above(folder: Path, names: Sequence[str], max_file_bytes: int) -> list[File]:
+    """The files with these names in the folder's parent, and then in that one's."""
+    files = []
+    for steps, name in product((("..",), ("..", "..")), names):
+        path = folder.joinpath(*steps, name)
+        with suppress(OSError):
+            if path.is_file():
+                opener = partial(open_file, path)
+                files.append(File((*steps, name), path.stat().st_size, max_file_bytes, opener))
+    return files
 
 
 def _listing(

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from saltag.datasets.model import Dataset, Entry, Layout, Limits
 from saltag.datasets.reading import open_dataset
 from saltag.errors import InvalidParameter, LabelConflict
-from saltag.repeats import agree, describe
+from saltag.repeats import agree, describe, label_state, same_objects
 from saltag.schemas import (
     EvaluationOptions,
     ImportOptions,
@@ -59,7 +59,7 @@ def require_entries(dataset: Dataset, report: ImportReport) -> None:
 
 
 class EntryReader:
-    """Reads entries in their order. Of copies with different labels, the first one counts."""
+    """Reads entries in their order. Of copies that contradict each other, the first counts."""
 
     def __init__(self) -> None:
         self._first: dict[str, Entry] = {}
@@ -69,11 +69,14 @@ class EntryReader:
         data = entry.read()
         picture_id = example_id(data)
         first = self._first.setdefault(picture_id, entry)
-        if "review" not in (first.state, entry.state) and not agree(first, entry):
+        if "review" not in (label_state(first), label_state(entry)) and not agree(first, entry):
             raise LabelConflict(
                 f"It is a copy of {first.file}, which is {describe(first)}. Remove one of them "
                 "or, if both labels apply, give them in a labels.csv."
             )
+        drawn = [copy.objects for copy in (first, entry) if copy.objects is not None]
+        if first is not entry and len(drawn) == 2 and not same_objects(*drawn):
+            raise LabelConflict(f"It is a copy of {first.file}, with other boxes. Remove one.")
         try:
             _REFS.validate_python(entry.refs)
         except ValidationError as error:

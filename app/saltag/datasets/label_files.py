@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from saltag.datasets.label_table import read_rows
-from saltag.datasets.listing import File, Parts, printable, require_decoded
+from saltag.datasets.listing import File, Parts, naming, printable, require_decoded, upwards
 from saltag.datasets.model import Skipped
-from saltag.errors import ArchiveTooLarge, InvalidDataset, Problem
+from saltag.errors import ArchiveTooLarge, InvalidDataset
 from saltag.labels import fold_label
 from saltag.wording import counted
 
@@ -27,17 +27,17 @@ def scopes(label_files: Sequence[File], pictures: Sequence[File]) -> dict[File, 
 
     One with no pictures there, as in `annotations/` beside `images/`, counts from further up.
     """
-    occupied = {folder for picture in pictures for folder in _upwards(picture.folder)}
+    occupied = {folder for picture in pictures for folder in upwards(picture.folder)}
     by_folder: dict[Parts, File] = {}
     for label_file in label_files:
-        home = next((folder for folder in _upwards(label_file.folder) if folder in occupied), ())
+        home = next((folder for folder in upwards(label_file.folder) if folder in occupied), ())
         if (other := by_folder.setdefault(home, label_file)) is not label_file:
             raise InvalidDataset(
                 f"{other.path} and {label_file.path} describe the same pictures. Keep one of them."
             )
     scope: dict[File, list[File]] = defaultdict(list)
     for picture in pictures:
-        nearest = next((folder for folder in _upwards(picture.folder) if folder in by_folder), None)
+        nearest = next((folder for folder in upwards(picture.folder) if folder in by_folder), None)
         if nearest is not None:
             scope[by_folder[nearest]].append(picture)
     return scope
@@ -55,11 +55,8 @@ class LabelFile:
         self.note = f"Labels were read from {file.path}."
         self._file = file
         self._test_names: set[str] = set()
-        try:
+        with naming(file):
             rows = self._labels_by_name(max_names=len(pictures) + max_stray_rows)
-        except Problem as problem:
-            kind = ArchiveTooLarge if problem.status == ArchiveTooLarge.status else InvalidDataset
-            raise kind(f"{file.path}: {problem.detail}") from problem
 
         # As with folders, a test split counts only where there is something else too.
         is_split = 0 < len(self._test_names) < len(rows)
@@ -189,14 +186,10 @@ class _PictureIndex:
         """By the path that is left without the folders shared with the label file."""
         paths = defaultdict(list)
         for picture in self._pictures:
-            shared = next(f for f in _upwards(self._home) if picture.folder[: len(f)] == f)
+            shared = next(f for f in upwards(self._home) if picture.folder[: len(f)] == f)
             paths[tuple(map(fold_label, picture.parts[len(shared) :]))].append(picture)
         return paths
 
     @cached_property
     def _max_depth(self) -> int:
         return max(map(len, self._by_own_path))
-
-
-def _upwards(folder: Parts) -> Iterator[Parts]:
-    return (folder[:end] for end in range(len(folder), -1, -1))

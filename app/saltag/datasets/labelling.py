@@ -1,15 +1,17 @@
-"""Deciding which pictures of a listing are learned, and under which labels."""
+"""Deciding which pictures of a listing are learned, and with which labels and boxes."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from saltag.datasets import label_files
+from saltag.datasets.boxes.reading import BoxFiles
 from saltag.datasets.label_folders import LabelFolders
 from saltag.datasets.listing import File, Listing, Parts, pictures_among, shown
 from saltag.datasets.model import Dataset, Entry, Layout, Limits, Skipped
 from saltag.datasets.splits import find_splits
-from saltag.errors import InvalidDataset, InvalidLabel
+from saltag.errors import InvalidDataset, Problem
 from saltag.labels import clean_labels, fold_label
 from saltag.schemas.base import ExampleState
 from saltag.wording import counted
@@ -17,6 +19,10 @@ from saltag.wording import counted
 _TABLE = re.compile(r"(?P<stem>.*)\.([ct]sv|xlsx?|ods|numbers)", re.I | re.S)
 _LABEL_WORD = re.compile(rb"label|class|\btags?\b|categor|target|species|breed", re.I)
 _MAX_FOLDERS_IN_NOTE = 3
+_NOT_DRAWN = (
+    "No file gives its boxes. To draw them in Saltag, import it with --review; "
+    "to label by folder instead, give --label-level 1."
+)
 
 
 def label_pictures(listing: Listing, layout: Layout, limits: Limits) -> Dataset:
@@ -30,9 +36,11 @@ class _Labeller:
         self._limits = limits
         self._skipped = list(listing.skipped)
         self._notes: list[str] = []
+        self._spellings: dict[str, str] = {}
         self._pictures = pictures_among(
             (file for file in listing.files if not label_files.is_label_file(file)), self._skipped
         )
+        self._box_files = self._find_box_files()
         folders = {picture.folder for picture in self._pictures}
         self._label_level = layout.label_level or 1
         self._splits = find_splits(folders, self._label_level)
@@ -49,24 +57,69 @@ class _Labeller:
         self._note_splits()
         labels = self._labels()
         entries = []
-        spellings: dict[str, str] = {}
-        for picture in self._pictures:
-            if picture.folder in self._left_out:
+        for picture in self._wanted_pictures():
+            try:
+                entry = self._labelled(picture, labels.get(picture))
+                if self._box_files:
+                    entry = self._boxed(picture, entry, self._box_files)
+            except Problem as problem:
+                self._skipped.append(Skipped(picture.path, problem.detail))
                 continue
-            found = labels.get(picture, [])
-            wanted = [label for label in found if not self._negatives.include_label(label)]
-            if picture.folder in self._negative_folders or (found and not wanted):
-                entries.append(_entry(picture, "negative"))
-            elif picture in labels:
-                try:
-                    names = clean_labels(wanted, self._limits.max_label_length)
-                except InvalidLabel as problem:
-                    self._skipped.append(Skipped(picture.path, problem.detail))
-                    continue
-                names = [spellings.setdefault(fold_label(name), name) for name in names]
-                entries.append(_entry(picture, "labelled" if names else "review", names))
+            if entry:
+                entries.append(entry)
         self._negatives.require_all_met()
+        if self._box_files:
+            self._skipped += self._box_files.skipped
+            self._notes += self._box_files.notes()
         return Dataset(entries, self._skipped, self._notes)
+
+    def _find_box_files(self) -> BoxFiles | None:
+        """Whoever says where the labels come from wants whole pictures labelled."""
+        if self._layout.review or self._layout.label or self._layout.label_level:
+            return None
+        box_files = BoxFiles(self._listing, self._pictures, self._limits)
+        paths = {file.path for file in box_files.files}
+        self._skipped = [skipped for skipped in self._skipped if skipped.file not in paths]
+        return box_files if paths else None
+
+    def _wanted_pictures(self) -> list[File]:
+        """As with folders, a listed test split counts only where there is something else too."""
+        pictures = [picture for picture in self._pictures if picture.folder not in self._left_out]
+        test = self._box_files.test_pictures.intersection(pictures) if self._box_files else set()
+        if not 0 < len(test) < len(pictures):
+            return pictures
+        wanted = [picture for picture in pictures if (picture in test) == self._layout.for_testing]
+        count = counted(len(pictures) - len(wanted), "picture")
+        self._notes.append(
+            f"Left out, not being the test split: {count}."
+            if self._layout.for_testing
+            else f"The test split was not learned ({count} in a file named test). "
+            "To learn it too, rename that file."
+        )
+        return wanted
+
+    def _labelled(self, picture: File, found: list[str] | None) -> Entry | None:
+        wanted = [label for label in found or [] if not self._negatives.include_label(label)]
+        if picture.folder in self._negative_folders or (found and not wanted):
+            return _entry(picture, "negative")
+        if found is None:
+            return None
+        names = clean_labels(wanted, self._limits.max_label_length)
+        names = [self._spellings.setdefault(fold_label(name), name) for name in names]
+        return _entry(picture, "labelled" if names else "review", names)
+
+    def _boxed(self, picture: File, entry: Entry | None, box_files: BoxFiles) -> Entry | None:
+        try:
+            fitted = box_files.boxes(picture)
+        except Problem as problem:
+            self._skipped.append(Skipped(picture.path, problem.detail))
+            return entry
+        if fitted:
+            entry = entry or _entry(picture, "labelled")
+            return replace(entry, objects=fitted.objects, complete=fitted.complete)
+        if entry is None:
+            raise InvalidDataset(_NOT_DRAWN)
+        return replace(entry, objects=()) if entry.state == "negative" else entry
 
     def _labels(self) -> dict[File, list[str]]:
         if self._layout.review:
@@ -88,6 +141,12 @@ class _Labeller:
                 without_label += label_file.skipped
                 self._notes.append(label_file.note)
 
+        if self._box_files:
+            # A picture with boxes needs no row, and folders such as `JPEGImages` are no labels.
+            paths = {picture.path for picture in self._pictures}
+            self._skipped += [skipped for skipped in without_label if skipped.file not in paths]
+            return labels
+
         in_scope = {picture for pictures in scopes.values() for picture in pictures}
         by_folder = [p for p in self._pictures if p not in in_scope and self._needs_label(p)]
         if by_folder:
@@ -95,7 +154,6 @@ class _Labeller:
             labels |= folders.labels
             without_label += folders.skipped
             if not tables:
-                self._refuse_yolo_labels()
                 self._refuse_unread_table(len({names[0] for names in labels.values()}))
             if self._layout.label_level is None:
                 self._notes += folders.doubts()
@@ -106,15 +164,6 @@ class _Labeller:
 
     def _needs_label(self, picture: File) -> bool:
         return picture.folder not in self._left_out and picture.folder not in self._negative_folders
-
-    def _refuse_yolo_labels(self) -> None:
-        text_names = {f"{picture.name.rpartition('.')[0]}.txt" for picture in self._pictures}
-        for file in self._listing.files:
-            if "labels" in file.folder and file.name in text_names:
-                raise InvalidDataset(
-                    f"{file.path} looks like a YOLO label file, which Saltag does not read. List "
-                    "the pictures' labels in a labels.csv, or give --label or --review."
-                )
 
     def _refuse_unread_table(self, label_count: int) -> None:
         """Beside `train.csv`, a folder `images` is hardly meant as everything's one label."""

@@ -1,15 +1,16 @@
 """The files of a source, in the one form that folders and zips share."""
 
+import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import IO
 
 from saltag import media
 from saltag.datasets.model import Skipped
-from saltag.errors import InvalidDataset, Problem, UploadTooLarge
+from saltag.errors import ArchiveTooLarge, InvalidDataset, Problem, UploadTooLarge
 from saltag.schemas.base import MAX_REF_LENGTH
 
 Parts = tuple[str, ...]
@@ -52,6 +53,14 @@ class File:
         return self.parts[-1]
 
     @property
+    def stem(self) -> str:
+        return posixpath.splitext(self.name)[0]
+
+    @property
+    def suffix(self) -> str:
+        return posixpath.splitext(self.name)[1].lower()
+
+    @property
     def folder(self) -> Parts:
         return self.parts[:-1]
 
@@ -59,17 +68,23 @@ class File:
     def path(self) -> str:
         return shown(self.parts)
 
-    def read(self) -> bytes:
-        if self.size > self.max_bytes:
-            raise UploadTooLarge(
-                f"The file has {self.size:,} bytes; "
-                f"the limit is {self.max_bytes:,} (SALTAG_MAX_UPLOAD_BYTES)."
-            )
+    def read(self, max_bytes: int | None = None) -> bytes:
+        """`max_bytes` is a lower limit than the usual one, for kinds of file that are small."""
+        if max_bytes is not None and self.size > max_bytes:
+            raise InvalidDataset(f"It has {self.size:,} bytes; the limit is {max_bytes:,}.")
+        self.require_within_limit()
         with self.open() as stream:
             data = stream.read(self.size + 1)
         if len(data) != self.size:
             raise InvalidDataset("The file is damaged, or it changed while it was being read.")
         return data
+
+    def require_within_limit(self) -> None:
+        if self.size > self.max_bytes:
+            raise UploadTooLarge(
+                f"The file has {self.size:,} bytes; "
+                f"the limit is {self.max_bytes:,} (SALTAG_MAX_UPLOAD_BYTES)."
+            )
 
 
 @dataclass
@@ -78,6 +93,22 @@ class Listing:
     """The name of the folder that holds everything; the top of a zip has none."""
     files: list[File] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    above: list[File] = field(default_factory=list)
+    """YOLO's files of class names in the folders just above, as when only `train/` is given."""
+
+
+@contextmanager
+def naming(file: File) -> Iterator[None]:
+    """For reading a file whose fault concerns many pictures, and so stops the import."""
+    try:
+        yield
+    except Problem as problem:
+        kind = ArchiveTooLarge if problem.status == ArchiveTooLarge.status else InvalidDataset
+        raise kind(f"{file.path}: {problem.detail}") from problem
+
+
+def upwards(folder: Parts) -> Iterator[Parts]:
+    return (folder[:end] for end in range(len(folder), -1, -1))
 
 
 def is_litter(name: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from saltag.labels import DEFAULT_MAX_LABEL_LENGTH
 from saltag.schemas.base import ExampleState
+from saltag.schemas.objects import DrawnObject
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,12 @@ class Entry:
     keep: bool = False
     stored_id: str | None = None
     """Set if the SDK left the picture out, having found it stored under this id."""
+    objects: tuple[DrawnObject, ...] | None = None
+    """None if they are not drawn, and empty if the picture holds none."""
+    complete: bool = True
+    """False if only some of its objects are drawn."""
+    objects_source: str | None = None
+    """Where the boxes first came from. Only an export says."""
 
     @property
     def paths(self) -> list[str]:
@@ -50,6 +57,7 @@ class CollectionHeader:
     pipeline: str
     settings: dict[str, Any]
     labels: list[DeclaredLabel]
+    label_numbers: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from typing import IO
 
 from saltag import media
 from saltag.datasets.archives import list_archive
-from saltag.datasets.folders import list_file, list_folder, open_file
+from saltag.datasets.boxes import yolo
+from saltag.datasets.folders import files_above, list_file, list_folder, open_file
 from saltag.datasets.labelling import label_pictures
 from saltag.datasets.listing import Listing, has_picture_name
 from saltag.datasets.model import Dataset, Layout, Limits
@@ -45,7 +46,9 @@ def _list(source: Path | IO[bytes], layout: Layout, limits: Limits, stack: ExitS
     if not isinstance(source, Path):
         return list_archive(source, layout.name_encoding, limits)
     if source.is_dir():
-        return list_folder(source, layout.name_encoding, limits.max_file_bytes)
+        listing = list_folder(source, layout.name_encoding, limits.max_file_bytes)
+        listing.above = files_above(source, yolo.USUAL_CLASS_FILES, limits.max_file_bytes)
+        return listing
     if not source.is_file():
         raise InvalidDataset(f"There is no file or folder {source}.")
     with open_file(source) as stream:

@@ -19,6 +19,7 @@ from saltag.datasets.listing import File, Listing, has_picture_name, printable
 from saltag.datasets.model import CollectionHeader, Dataset, DeclaredLabel, Entry, Limits, Skipped
 from saltag.errors import ArchiveTooLarge, InvalidDataset, InvalidLabel, Problem
 from saltag.labels import clean_label, clean_labels
+from saltag.schemas.objects import DrawnObject
 
 _USUAL_RECORD_BYTES = 2000
 _Record = TypeVar("_Record", bound=BaseModel)
@@ -77,6 +78,10 @@ def read_export(listing: Listing, header_file: File, limits: Limits) -> Dataset:
 
 def _entry(record: ExampleRecord, path: str, picture: File | None, limits: Limits) -> Entry:
     paths = set(filter(has_picture_name, record.refs) if record.paths is None else record.paths)
+    objects = tuple(
+        DrawnObject(label=clean_label(drawn.label, limits.max_label_length), box=drawn.box)
+        for drawn in record.objects or ()
+    )
     return Entry(
         path,
         record.state,
@@ -86,6 +91,9 @@ def _entry(record: ExampleRecord, path: str, picture: File | None, limits: Limit
         own_refs=tuple(ref for ref in record.refs if ref not in paths),
         keep=record.keep,
         stored_id=None if picture else record.id,
+        objects=objects if record.is_drawn else None,
+        complete=record.complete,
+        objects_source=record.objects_source,
     )
 
 
@@ -102,9 +110,13 @@ def _read_header(file: File, limits: Limits) -> CollectionHeader:
             DeclaredLabel(clean_label(label.name, limits.max_label_length), label.description)
             for label in record.labels
         ]
+        numbers = {
+            clean_label(name, limits.max_label_length): number
+            for name, number in record.label_numbers.items()
+        }
     except Problem as problem:
         raise InvalidDataset(f"{file.path}: {problem.detail}") from problem
-    return CollectionHeader(record.name, record.pipeline, record.settings, labels)
+    return CollectionHeader(record.name, record.pipeline, record.settings, labels, numbers)
 
 
 def _read_records(file: File, max_lines: int) -> Iterator[ExampleRecord]:

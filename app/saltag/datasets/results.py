@@ -6,21 +6,21 @@ message of its failure.
 
 import csv
 import json
-import shutil
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any, TypeVar
 
+from saltag.datasets.boxes import coco
+from saltag.datasets.boxes.model import BoxedPicture, Categories
 from saltag.datasets.cells import label_cell, text_cell
 from saltag.datasets.listing import printable
-from saltag.schemas import Annotation, Classification
+from saltag.schemas import Annotation, Classification, FoundObject
+from saltag.schemas.objects import DrawnObject
 
 _Answer = TypeVar("_Answer")
 _Row = dict[str, Any]
 
 _CLASSIFICATION_COLUMNS = ("label", "confidence", "unknown", "best_guess", "familiarity")
 _ANNOTATION_COLUMNS = ("label", "confidence", "unknown", "kind", "x", "y", "width", "height")
-_UNKNOWN_CATEGORY = "(unknown)"
 
 
 def write_json_lines(
@@ -98,62 +98,37 @@ def _label_cells(label: str | None, confidence: float | None) -> _Row:
     return {"label": label_cell(label), "confidence": round(confidence, 4)}
 
 
-def write_coco(stream: IO[str], outcomes: Iterable[tuple[str, Annotation | str]]) -> None:
-    """One COCO document. Failed files are in an `errors` list, which COCO readers pass over."""
-    category_ids: dict[str | None, int] = {}
-    stream.write('{"info": {"description": "Saltag annotations"}, "licenses": [],\n"images": [')
-    with (
-        tempfile.TemporaryFile("w+", encoding="ascii") as annotations_file,
-        tempfile.TemporaryFile("w+", encoding="ascii") as errors_file,
-    ):
-        images, annotations, errors = map(_JsonItems, (stream, annotations_file, errors_file))
+def write_coco(
+    stream: IO[str], outcomes: Iterable[tuple[str, Annotation | str]], categories: Categories
+) -> None:
+    with coco.write(stream, categories) as document:
         for file, answer in outcomes:
             if isinstance(answer, str):
-                errors.add({"file_name": printable(file), "error": answer})
-                continue
-            image_id = images.count + 1
-            tags = [tag.model_dump(mode="json") for tag in answer.tags]
-            size = {"width": answer.image.width, "height": answer.image.height}
-            images.add({"id": image_id, "file_name": printable(file), **size, "tags": tags})
-            for label, fields in _coco_objects(answer):
-                category_id = category_ids.setdefault(label, len(category_ids) + 1)
-                ids = {"id": annotations.count + 1, "image_id": image_id}
-                annotations.add({**ids, "category_id": category_id, **fields})
+                document.errors.add({"file_name": printable(file), "error": answer})
+            else:
+                extras = (_coco_fields(found) for found in answer.objects if found.label)
+                tags = [tag.model_dump(mode="json") for tag in answer.tags]
+                document.add(as_boxed(printable(file), answer), extras, tags=tags)
             stream.flush()
-        for name, items in (("annotations", annotations_file), ("errors", errors_file)):
-            stream.write(f'],\n"{name}": [')
-            items.seek(0)
-            shutil.copyfileobj(items, stream)
-    categories = [{"id": i, "name": name or _UNKNOWN_CATEGORY} for name, i in category_ids.items()]
-    stream.write(f'],\n"categories": {json.dumps(categories)}}}\n')
-    stream.flush()
 
 
-def _coco_objects(answer: Annotation) -> Iterator[tuple[str | None, _Row]]:
-    for found in answer.objects:
-        box, outline = found.box, list(found.polygon)
-        # pycocotools takes a list of four numbers for a box, and fails on a shorter one.
-        if len(outline) < 3:
-            right, bottom = box.x + box.width, box.y + box.height
-            outline = [(box.x, box.y), (right, box.y), (right, bottom), (box.x, bottom)]
-        edges = zip(outline, outline[1:] + outline[:1], strict=True)
-        fields = {
-            "bbox": [box.x, box.y, box.width, box.height],
-            "segmentation": [[value for point in outline for value in point]],
-            "area": abs(sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in edges)) / 2,
-            "iscrowd": 0,
-            "score": found.confidence or 0.0,
-        }
-        yield found.label, fields
+def as_boxed(name: str, answer: Annotation) -> BoxedPicture:
+    """Unknown objects are left out, since "unknown" is no class to train on."""
+    objects = [
+        DrawnObject.model_validate(found.model_dump()) for found in answer.objects if found.label
+    ]
+    return BoxedPicture(name, answer.image.width, answer.image.height, objects)
 
 
-class _JsonItems:
-    """The inside of a JSON list, written item by item."""
-
-    def __init__(self, stream: IO[str]) -> None:
-        self._stream = stream
-        self.count = 0
-
-    def add(self, item: _Row) -> None:
-        self._stream.write((",\n" if self.count else "\n") + json.dumps(item))
-        self.count += 1
+def _coco_fields(found: FoundObject) -> _Row:
+    box, outline = found.box, list(found.polygon)
+    # pycocotools takes a list of four numbers for a box, and fails on a shorter one.
+    if len(outline) < 3:
+        right, bottom = box.x + box.width, box.y + box.height
+        outline = [(box.x, box.y), (right, box.y), (right, bottom), (box.x, bottom)]
+    edges = zip(outline, outline[1:] + outline[:1], strict=True)
+    return {
+        "segmentation": [[value for point in outline for value in point]],
+        "area": abs(sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in edges)) / 2,
+        "score": found.confidence,
+    }

@@ -31,6 +31,7 @@ Strictness = Annotated[
 ]
 
 ExampleState = Literal["labelled", "negative", "review"]
+ExportFormat = Literal["saltag", "coco", "voc", "yolo"]
 ObjectsFrom = Literal["saliency", "boxes"]
 Role = Literal["admin", "query"]
 SaliencyMethodName = Literal["tokens", "mbplus", "lps"]

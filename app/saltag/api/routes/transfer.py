@@ -18,7 +18,7 @@ from saltag.api.problems import as_problem, problem_document
 from saltag.api.quotas import usage_of
 from saltag.api.uploads import archive_upload, upload_in_docs
 from saltag.schemas import BatchList, Deletion, ImportOptions, ImportProgress, ImportReport
-from saltag.schemas.base import BatchName
+from saltag.schemas.base import BatchName, ExportFormat
 from saltag.service.tasks import background
 from saltag.service.workers.pool import Ticket
 
@@ -57,7 +57,7 @@ class ZipResponse(StreamingResponse):
 async def import_archive(
     name: Name, options: Annotated[ImportOptions, Query()], request: Request, saltag: Saltag
 ) -> ImportReport | Response:
-    """Learn a zip: a folder for each label, a `labels.csv`, or an export.
+    """Learn a zip: a folder for each label, a `labels.csv`, an export, or COCO, VOC or YOLO.
 
     With `Accept: application/x-ndjson`, lines of `{"done", "total"}` come first, and the last line
     is the report or a problem document. Send the same zip again to resume.
@@ -102,12 +102,21 @@ async def _progress_lines(run: Import) -> AsyncIterator[str]:
 
 
 @router.get("/export", response_class=ZipResponse)
-async def export_archive(name: Name, request: Request, saltag: Saltag) -> Response:
-    """A zip of the originals, labels, refs and settings at this moment, which `import` restores."""
+async def export_archive(
+    name: Name,
+    request: Request,
+    saltag: Saltag,
+    format_name: Annotated[ExportFormat, Query(alias="format")] = "saltag",
+) -> Response:
+    """A zip of the collection at this moment.
+
+    The format `saltag` holds everything, and `import` restores it. The others hold the fully drawn
+    pictures and their boxes, for other tools.
+    """
     usage_of(request).hold("exports")
-    pieces = saltag.exports.stream(name)
+    pieces = saltag.exports.stream(name, format_name)
     await asyncio.to_thread(next, pieces)
-    return ZipResponse(pieces, name)
+    return ZipResponse(pieces, name if format_name == "saltag" else f"{name}-{format_name}")
 
 
 @router.get("/batches")

@@ -9,6 +9,7 @@ from saltag.datasets.model import Dataset, Entry
 from saltag.errors import Problem
 from saltag.labels import fold_label
 from saltag.learning.cross_validation import CANDIDATES, NEIGHBORS
+from saltag.repeats import label_state
 from saltag.schemas import SkippedFile
 from saltag.schemas.examples import example_id
 from saltag.service.indexes.classifier import LiveClassifier
@@ -62,7 +63,7 @@ class TestSetRun:
     async def _test(self, name: str, entry: Entry, ticket: Ticket) -> str:
         """Returns "new", or the key of a remark."""
         await asyncio.to_thread(ticket.check)
-        if entry.state == "review":
+        if label_state(entry) == "review":
             return "unlabelled"
         data = await asyncio.to_thread(entry.read)
         picture_id = await asyncio.to_thread(example_id, data)

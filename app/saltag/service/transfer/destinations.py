@@ -76,6 +76,7 @@ class Destinations:
             given = settings.model_dump(exclude_none=True)
             work.configure(replace(collection, **given, recipe=pipeline.recipe, next_pipeline=None))
             _declare_missing(work, header)
+            work.number_labels(header.label_numbers)
             return collection.id, True
 
 

@@ -1,9 +1,11 @@
-"""Streaming one state of a collection as a zip that an import restores.
+"""Streaming one state of a collection as a zip, to restore or for other tools.
 
 A thread copies the collection to a temporary file in one transaction, as fast as the disk allows.
 The download follows at its own speed, so a slow one holds no transaction open.
 """
 
+import io
+import itertools
 import shutil
 import threading
 from collections.abc import Generator, Iterator
@@ -15,15 +17,24 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from saltag.datasets.export import ExportedExample, write_export
+from saltag.datasets.boxes.export import coco_members, voc_members, yolo_members
+from saltag.datasets.export import ExportedExample, saltag_members
 from saltag.datasets.model import CollectionHeader, DeclaredLabel
-from saltag.errors import Overloaded
+from saltag.datasets.zipping import zip_pieces
+from saltag.errors import InvalidParameter, Overloaded
 from saltag.schemas import CollectionSettings
+from saltag.schemas.base import ExportFormat
 from saltag.service.transfer.spool import Spool
 from saltag.service.writes.transactions import Transactions
 from saltag.storage import examples, labels
 from saltag.storage.collections import Collection
 
+_MEMBERS = {
+    "saltag": saltag_members,
+    "coco": coco_members,
+    "voc": voc_members,
+    "yolo": yolo_members,
+}
 _PAGE_SIZE = 500
 # Each takes a connection from the pool that the answers use.
 _COPIES_AT_ONCE = 3
@@ -37,26 +48,36 @@ class Exports:
         self._folder = folder
         self._copiers = threading.Semaphore(_COPIES_AT_ONCE)
 
-    def stream(self, name: str) -> Generator[bytes]:
+    def stream(self, name: str, format_name: ExportFormat = "saltag") -> Generator[bytes]:
         """The first piece is empty: taking it raises any refusal before a response begins."""
         with closing(Spool[ExportedExample](self._folder)) as spool:
             if not self._copiers.acquire(timeout=_WAIT_SECONDS):
                 raise Overloaded("Other exports are under way. Try again shortly.")
             started = Future[CollectionHeader]()
-            threading.Thread(target=self._copy, args=(name, spool, started), daemon=True).start()
+            copy = partial(self._copy, name, spool, started, fully_drawn=format_name != "saltag")
+            threading.Thread(target=copy, daemon=True).start()
             header = started.result()
             yield b""
             pictures = map(partial(self._with_picture, name), spool)
-            yield from write_export(header, pictures, str(self._folder))
+            members = _MEMBERS[format_name](header, pictures, str(self._folder))
+            yield from zip_pieces(members, str(self._folder))
 
     def _copy(
-        self, name: str, spool: Spool[ExportedExample], started: Future[CollectionHeader]
+        self,
+        name: str,
+        spool: Spool[ExportedExample],
+        started: Future[CollectionHeader],
+        *,
+        fully_drawn: bool,
     ) -> None:
         try:
             keep_free = max(_MIN_FREE_BYTES, shutil.disk_usage(self._folder).free // 2)
             with self._transactions.read(name) as (connection, collection):
+                chosen = _examples(connection, collection)
+                if fully_drawn:
+                    chosen = _fully_drawn(chosen)
                 started.set_result(_header(connection, collection))
-                for example in _examples(connection, collection):
+                for example in chosen:
                     has_room = shutil.disk_usage(self._folder).free > keep_free
                     data = examples.original(connection, example.pk) if has_room else None
                     spool.put(_exported(example, data))
@@ -68,24 +89,25 @@ class Exports:
 
     def _with_picture(self, name: str, example: ExportedExample) -> ExportedExample:
         """Reads one that the disk had no room for. Its bytes cannot change, only be deleted."""
-        if example.data is not None:
-            return example
-        with self._transactions.read(name) as (connection, collection):
-            stored = examples.get(connection, collection, example.id)
-            return replace(example, data=examples.original(connection, stored.pk))
+        if not isinstance(data := example.data, bytes):
+            with self._transactions.read(name) as (connection, collection):
+                stored = examples.get(connection, collection, example.id)
+                data = examples.original(connection, stored.pk) or b""
+        # As a file it is freed once written, so a download that stalls holds no picture in memory.
+        return replace(example, data=io.BytesIO(data))
 
 
 def _header(connection: Connection, collection: Collection) -> CollectionHeader:
     settings = CollectionSettings.model_fields.keys() - {"pipeline"}
+    all_labels = [label for label, _ in labels.with_counts(connection, collection)]
     return CollectionHeader(
         name=collection.name,
         pipeline=collection.pipeline,
         settings={setting: getattr(collection, setting) for setting in sorted(settings)},
         labels=[
-            DeclaredLabel(label.name, label.description)
-            for label, _ in labels.with_counts(connection, collection)
-            if label.declared
+            DeclaredLabel(label.name, label.description) for label in all_labels if label.declared
         ],
+        label_numbers={label.name: label.number for label in all_labels},
     )
 
 
@@ -96,7 +118,19 @@ def _examples(connection: Connection, collection: Collection) -> Iterator[exampl
         after = page[-1].pk
 
 
+def _fully_drawn(all_examples: Iterator[examples.Example]) -> Iterator[examples.Example]:
+    """A trainer takes whatever has no box for background, so other pictures would mislead it."""
+    drawn = (example for example in all_examples if example.drawing and example.drawing.complete)
+    if (first := next(drawn, None)) is None:
+        raise InvalidParameter(
+            "No picture in this collection is fully drawn, so there are no boxes to export. "
+            "The format `saltag` holds labels too."
+        )
+    return itertools.chain([first], drawn)
+
+
 def _exported(example: examples.Example, data: bytes | None) -> ExportedExample:
+    drawing = example.drawing
     return ExportedExample(
         id=example.id,
         state=example.state,
@@ -106,4 +140,8 @@ def _exported(example: examples.Example, data: bytes | None) -> ExportedExample:
         data=data,
         paths=example.paths,
         keep=example.keep,
+        objects=drawing.objects if drawing else None,
+        complete=drawing.complete if drawing else True,
+        objects_source=drawing.source if drawing else None,
+        size=(example.width, example.height),
     )

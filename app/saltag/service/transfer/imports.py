@@ -16,6 +16,7 @@ from saltag.service.transfer.sources import Sources
 from saltag.service.workers.pool import Ticket
 from saltag.service.writes.assignment import LabelAssignment, NewExample
 from saltag.storage.collections import CollectionKey
+from saltag.storage.drawings import Drawing
 
 
 class Imports:
@@ -104,14 +105,21 @@ class _Job:
         return NewExample(
             picture_id,
             data,
-            LabelAssignment(entry.state, entry.labels),
+            LabelAssignment.of(entry),
             refs=entry.refs,
             paths=entry.paths,
             batch=self.report.batch,
             replace=self._replace,
             keep=entry.keep,
+            drawing=_drawing(entry),
         )
 
     def count(self, entry: Entry, result: AddOutcome | Problem) -> None:
         self.report.count(entry.file, result)
         self._on_progress(ImportProgress(done=next(self._done), total=self._total))
+
+
+def _drawing(entry: Entry) -> Drawing | None:
+    if entry.objects is None:
+        return None
+    return Drawing(entry.objects, entry.complete, entry.objects_source or "import")

@@ -182,6 +182,9 @@ class UnitOfWork:
         self._rename_in_history(label.name, None)
 
     def number_labels(self, numbers: Mapping[str, int]) -> None:
+        """Makes those that are missing, since a restore brings their pictures later."""
+        for name in numbers:
+            labels.find_or_create(self.connection, self.collection, name)
         labels.renumber(self.connection, self.collection, numbers)
         self._record()
 

@@ -138,10 +138,13 @@ export function callsFor(name) {
         query: { batch },
         python: sdk("undo", [batch]),
       }),
-    export: () =>
-      action("Export a collection", "GET", "/export", {
-        writes: `${name}.zip`,
-        python: sdk("export", [`${name}.zip`]),
-      }),
+    export: (format) => {
+      const file = format ? `${name}-${format}.zip` : `${name}.zip`;
+      return action("Export a collection", "GET", "/export", {
+        query: { format },
+        writes: file,
+        python: sdk("export", [file], { format }),
+      });
+    },
   };
 }

@@ -9,7 +9,7 @@ import { labelInput } from "../../ui/teaching.js";
 const AS_ARRANGED = {
   value: "arranged",
   title: "By their folders",
-  text: "A picture in cats/ is labelled cats. A labels.csv or an export is followed.",
+  text: "A picture in cats/ is labelled cats. A labels.csv, an export, or boxes in COCO, Pascal VOC or YOLO files are followed.",
 };
 const ONE_LABEL = { value: "label", title: "One label for all", text: "You type it." };
 const FOR_REVIEW = {
@@ -23,7 +23,8 @@ export function sourceOf(files) {
   const tops = new Set(files.map(({ path }) => path.split("/")[0]));
   const holdsOnlyZips = files.every(({ path }) => /^[^/]+\.zip$/i.test(path));
   const isZip = holdsOnlyZips && files.length === 1;
-  const mayHoldLabels = isZip || files.some(({ path }) => /\/|\.[ct]sv$/i.test(path));
+  const mayHoldLabels =
+    isZip || files.some(({ path }) => /\/|\.([ct]sv|json|txt|xml)$/i.test(path));
   const isNamed = tops.size === 1;
   const name = isNamed ? [...tops][0] : "pictures";
   return { files, holdsOnlyZips, isZip, mayHoldLabels, isNamed, name };

@@ -68,7 +68,7 @@ function zone(onFiles) {
   return dropZone({
     symbol: "folder",
     title: "Drop folders, a zip or pictures",
-    text: "Keep a folder for each label, such as cats and dogs, and drop them all together.",
+    text: "Keep a folder for each label, such as cats and dogs, and drop them all together. Or drop a COCO, Pascal VOC or YOLO folder.",
     buttons: [
       fileButton("button.button.primary", folder, onFiles, icon("folder"), "Choose a folder"),
       fileButton("button.button", { multiple: true }, onFiles, "Choose pictures or a zip"),

@@ -69,17 +69,25 @@ function settingsForm(collection) {
   );
 }
 
+const BOX_FORMATS = { coco: "COCO", voc: "Pascal VOC", yolo: "YOLO" };
+
 function exportCard(collection) {
   const progress = h("p.hint");
-  async function download() {
-    const call = collection.calls.export();
+  async function download(format) {
+    const call = collection.calls.export(format);
     const onBytes = (size) => fill(progress, bytes(size));
     saveFile(await send(call, { onBytes }), call.writes);
   }
+  const offer = (title, format) => button("", () => download(format), icon("download"), title);
+  const boxOffers = Object.entries(BOX_FORMATS).map(([format, title]) => offer(title, format));
   return card(
     "Export",
-    "One zip of the original pictures, their labels and these settings. Add it to any collection to restore them.",
-    h("div.row", button("", download, icon("download"), "Download the zip"), progress),
+    "One zip of the original pictures, their labels and boxes, and these settings. Add it to any collection to restore them.",
+    h("div.row", offer("Download the zip"), progress),
+    collection.info.drawn > 0 && [
+      h("p.hint", "For other tools: the fully drawn pictures and their boxes."),
+      h("div.row", boxOffers),
+    ],
   );
 }
 

@@ -1,0 +1,1 @@
+"""Boxes in COCO, Pascal VOC and YOLO files, read and written."""

@@ -1,0 +1,83 @@
+"""A picture's size and orientation, from its header. They must agree with `vision.decode`."""
+
+import io
+import struct
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import IO
+
+import pillow_heif
+from PIL import ExifTags, Image
+from PIL.AvifImagePlugin import AvifImageFile
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.GifImagePlugin import GifImageFile
+from PIL.ImageFile import ImageFile
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.TiffImagePlugin import TiffImageFile
+from PIL.WebPImagePlugin import WebPImageFile
+
+from saltag import media
+from saltag.datasets.boxes.model import Header
+from saltag.datasets.listing import File
+from saltag.errors import DamagedPicture, NotAPicture
+
+
+def read_header(file: File) -> Header:
+    file.require_within_limit()
+    with file.open() as stream:
+        start = stream.read(media.SNIFF_BYTES)
+        if (media_type := media.picture_type(start)) is None:
+            raise NotAPicture(media.why_not_a_picture(start))
+        stream.seek(0)
+        # Pillow's readers report bad data through whichever error the bad value happens to cause.
+        with suppress(Exception):
+            header = _READERS[media_type](stream)
+            if min(header.size) > 0:
+                return header
+    raise DamagedPicture("The picture's size cannot be read. Copy it again, or save it again.")
+
+
+def _with_pillow(reader: type[ImageFile], stream: IO[bytes]) -> Header:
+    image = reader(stream)
+    return Header(image.size, _orientation(image.info.get("exif", b"")))
+
+
+def _orientation(exif: bytes) -> int:
+    with suppress(Exception):
+        tags = Image.Exif()
+        tags.load(exif)
+        return int(tags[ExifTags.Base.Orientation])
+    return 1
+
+
+def _png(stream: IO[bytes]) -> Header:
+    """EXIF may follow the pixels, where Pillow finds it only by decoding them."""
+    size = struct.unpack(">16xII9x", stream.read(33))
+    while len(chunk := stream.read(8)) == 8 and chunk[4:] != b"IEND":
+        length = int.from_bytes(chunk[:4])
+        if chunk[4:] == b"eXIf":
+            return Header(size, _orientation(stream.read(length)))
+        stream.seek(length + 4, io.SEEK_CUR)
+    return Header(size)
+
+
+def _tiff(stream: IO[bytes]) -> Header:
+    image = TiffImageFile(stream)
+    if image.tag_v2.get(ExifTags.Base.NewSubfileType) == 1 and image.is_animated:
+        image.seek(1)  # The first picture is a preview.
+    tags = image.tag_v2
+    size = tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]
+    return Header(size, int(tags.get(ExifTags.Base.Orientation, 1)))
+
+
+_READERS: dict[str, Callable[[IO[bytes]], Header]] = {
+    "image/jpeg": partial(_with_pillow, JpegImageFile),
+    "image/png": _png,
+    "image/webp": partial(_with_pillow, WebPImageFile),
+    "image/gif": partial(_with_pillow, GifImageFile),
+    "image/bmp": partial(_with_pillow, BmpImageFile),
+    "image/tiff": _tiff,
+    "image/heic": lambda stream: Header(pillow_heif.open_heif(stream).size),
+    "image/avif": partial(_with_pillow, AvifImageFile),
+}

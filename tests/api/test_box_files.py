@@ -1,0 +1,116 @@
+"""Boxes through imports and exports."""
+
+import zipfile
+
+import pytest
+import yaml
+from pycocotools.coco import COCO
+
+from saltag.errors import InvalidParameter
+from saltag.schemas import ImportOptions
+from tests.support.box_files import photo, rows_of, voc_file
+from tests.support.files import write_folder, zipped
+
+CAT, DOG = ("cat", 20, 10, 60, 40), ("dog", 10, 120, 40, 40)
+FILES = {
+    "cat.jpg": photo(),
+    "cat.xml": voc_file(("cat", 20, 10, 80, 50)),
+    "turned.jpg": photo(orientation=6, seed=1),
+    "turned.xml": voc_file(("dog", 10, 120, 50, 160), size=(100, 200)),
+    "empty.jpg": photo(seed=2),
+    "empty.xml": voc_file(),
+    "partly.jpg": photo(seed=3),
+    "partly.xml": voc_file(("cat", 20, 10, 80, 50), ("cat", "?", 1, 2, 3)),
+}
+
+
+def drawings(collection):
+    return {
+        example.id: (rows_of(example.objects), example.complete)
+        for example in collection.examples()
+        if example.objects is not None
+    }
+
+
+@pytest.fixture
+def drawn(collection):
+    """Its label numbers have a gap, and are not in the order of the alphabet."""
+    collection.create()
+    for label in ("dog", "gone", "cat"):
+        collection.declare_label(label)
+    collection.remove_label("gone")
+    collection.import_archive(zipped(FILES))
+    collection.add(photo(seed=4), "dog")
+    return collection
+
+
+def test_a_folder_is_learned_repeated_corrected_and_undone(collection, tmp_path):
+    copy = {"z.jpg": FILES["cat.jpg"], "z.xml": voc_file(("owl", 1, 1, 9, 9))}
+    report = collection.learn(write_folder(tmp_path, FILES | copy))
+    assert (report.added, [left.file for left in report.skipped]) == (4, ["partly.xml"])
+    assert [left.file for left in report.conflicting] == ["z.jpg"]
+    before = drawings(collection)
+    assert sorted(before.values()) == [([], True), ([CAT], False), ([CAT], True), ([DOG], True)]
+    assert {(e.state, *e.labels, e.objects_source) for e in collection.examples()} == {
+        ("labelled", "import")
+    }
+
+    write_folder(tmp_path, {"empty.xml": voc_file(("owl", 1, 1, 9, 9))})
+    report = collection.learn(tmp_path)
+    assert (report.duplicates, report.conflicts) == (3, 2)
+    report = collection.learn(tmp_path, ImportOptions(replace=True))
+    assert report.relabelled == 1
+    assert drawings(collection) != before
+    collection.undo(report.batch)
+    assert drawings(collection) == before
+
+
+def test_an_export_restores_boxes_their_source_and_label_numbers(server, drawn, tmp_path):
+    drawn.add(
+        photo(seed=5),
+        objects=[{"label": "owl", "box": {"x": 0.125, "y": 1, "width": 9, "height": 9}}],
+    )
+    drawn.export(tmp_path / "all.zip")
+    copy = server.new_collection()
+    copy.learn(tmp_path / "all.zip")
+
+    fields = {"state", "labels", "objects", "complete", "objects_source"}
+    original, restored = (
+        {example.id: example.model_dump(include=fields) for example in collection.examples()}
+        for collection in (drawn, copy)
+    )
+    assert restored == original
+    assert {i.name: i.number for i in copy.labels().items} == {"dog": 1, "cat": 3, "owl": 4}
+    assert copy.info().objects_from == "boxes"
+
+
+@pytest.mark.parametrize("format_name", ["coco", "voc", "yolo"])
+def test_other_formats_hold_the_fully_drawn_pictures(server, drawn, tmp_path, format_name):
+    drawn.export(tmp_path / "boxes.zip", format=format_name)
+    copy = server.new_collection()
+    report = copy.import_archive(tmp_path / "boxes.zip")
+
+    assert (report.added, report.skipped) == (3, [])
+    assert drawings(copy) == {key: value for key, value in drawings(drawn).items() if value[1]}
+
+
+def test_category_ids_are_the_labels_numbers(drawn, tmp_path):
+    for format_name in ("coco", "yolo"):
+        drawn.export(tmp_path / "boxes.zip", format=format_name)
+        with zipfile.ZipFile(tmp_path / "boxes.zip") as archive:
+            archive.extractall(tmp_path)
+
+    coco = COCO(tmp_path / "annotations.json")
+    assert {number: item["name"] for number, item in coco.cats.items()} == {1: "dog", 3: "cat"}
+    [dog] = coco.loadAnns(coco.getAnnIds(catIds=[1]))
+    image = coco.imgs[dog["image_id"]]
+    assert (dog["bbox"], image["width"], image["height"]) == ([*DOG[1:]], 100, 200)
+    assert (tmp_path / image["file_name"]).read_bytes() == FILES["turned.jpg"]
+    names = yaml.safe_load((tmp_path / "data.yaml").read_text())["names"]
+    assert names == ["dog", "unused-1", "cat"]
+
+
+def test_a_collection_without_boxes_is_not_exported_as_an_empty_set(collection, tmp_path):
+    collection.add(photo(), "cat")
+    with pytest.raises(InvalidParameter, match="fully drawn"):
+        collection.export(tmp_path / "boxes.zip", format="coco")
