@@ -19,16 +19,21 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import numpy as np
 import platformdirs
+from defusedxml import ElementTree
 
 from benchmarks.harness import parser_for
+from saltag.learning.detection.boxes import match
 from saltag.settings import Settings
 from tests.support.server import Server, wait_for
 
 VERSION = "1.23.2"
 ANNOTATED_PER_LABEL = 5
 PREDICTED_PER_LABEL = 10
+PREDICTED_WITH_BOXES = 20
 LEAST_SHARE_RIGHT = 0.9
+LEAST_SHARE_FOUND = 0.8
 LABEL_STUDIO_SETTINGS = {
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
@@ -79,18 +84,19 @@ class Project:
         )
         project = {"title": control, "label_config": config}
         self.id = self.call("POST", "projects/", json=project)["id"]
+        self.collection.bind_label_studio(self.id)
+        key = server.client.create_key("admin", collection=self.collection.name).key
         backend = {
             "project": self.id,
             "title": "Saltag",
             "url": f"{server.url}/v1/integrations/label-studio/{self.collection.name}",
             "auth_method": "BASIC_AUTH",
             "basic_auth_user": "saltag",
-            "basic_auth_pass": server.key,
+            "basic_auth_pass": key,
         }
         self.backend = self.call("POST", "ml/", json=backend)["id"]
         self.webhook = self.call("GET", "webhooks/", params={"project": self.id})[0]["id"]
-        self.set_webhook(headers={"Authorization": f"Bearer {server.key}"})
-        self._server = server
+        self.set_webhook(headers={"Authorization": f"Bearer {key}"})
 
     def set_webhook(self, **fields: Any) -> None:
         self.call("PATCH", f"webhooks/{self.webhook}/", json=fields)
@@ -100,17 +106,15 @@ class Project:
         answer = self.call("POST", f"projects/{self.id}/import?return_task_ids=true", files=files)
         return int(answer["task_ids"][0])
 
-    def result(self, label: str, **box: float) -> dict[str, Any]:
+    def result(self, *values: dict[str, Any]) -> dict[str, Any]:
         item = {"from_name": "answer", "to_name": "image", "type": self.kind}
-        return {"result": [item | {"value": {self.kind: [label], **box}}]}
+        return {"result": [item | {"value": value} for value in values]}
 
-    def annotate(self, task: int, label: str, **box: float) -> int:
-        return int(
-            self.call("POST", f"tasks/{task}/annotations/", json=self.result(label, **box))["id"]
-        )
+    def annotate(self, task: int, *values: dict[str, Any]) -> int:
+        return int(self.call("POST", f"tasks/{task}/annotations/", json=self.result(*values))["id"])
 
-    def predict(self, tasks: list[int]) -> dict[int, list[str]]:
-        """The labels of each task, after the action "Retrieve Predictions"."""
+    def predict(self, tasks: list[int]) -> dict[int, list[dict[str, Any]]]:
+        """The values predicted for each task, after the action "Retrieve Predictions"."""
         self.call(
             "POST",
             "dm/actions",
@@ -118,15 +122,23 @@ class Project:
             json={"selectedItems": {"all": False, "included": tasks}},
         )
         stored = self.call("GET", "predictions/", params={"project": self.id})
-        return {
-            prediction["task"]: [item["value"][self.kind][0] for item in prediction["result"]]
-            for prediction in stored
-        }
+        found = {p["task"]: [item["value"] for item in p["result"]] for p in stored}
+        assert all(found.values()), "an empty prediction was stored"
+        return {task: found.get(task, []) for task in tasks}
 
-    def await_labels(self, expected: dict[str, int], step: str) -> None:
-        path = f"/v1/admin/collections/{self.collection.name}"
-        wait_for(lambda: self._server.http.get(path).json().get("labels") == expected, pause=0.3)
+    def await_counts(self, expected: dict[str, int], step: str) -> None:
+        """Of examples for choices, and of boxes for rectangles."""
+
+        def counts() -> dict[str, int]:
+            labels = self.collection.labels().items
+            return {x.name: x.examples if self.kind == "choices" else x.boxes for x in labels}
+
+        wait_for(lambda: counts() == expected, pause=0.3)
         print(f"ok  {step}", flush=True)
+
+
+def chosen(label: str) -> dict[str, Any]:
+    return {"choices": [label]}
 
 
 def install(environment: Path) -> Path:
@@ -175,7 +187,7 @@ def check_predictions(project: Project, folder: Path, labels: list[str]) -> None
     shown = pictures(folder, labels, PREDICTED_PER_LABEL)
     truth = {project.upload(file): label for file, label in shown}
     predicted = project.predict(list(truth))
-    right = sum(set(predicted[task]) == {label} for task, label in truth.items())
+    right = sum(predicted[task] == [chosen(label)] for task, label in truth.items())
     blank = sum(not predicted[task] for task in truth)
     wrong = len(truth) - right - blank
     print(f"    {len(truth)} other tasks: {right} right, {blank} left blank, {wrong} wrong")
@@ -183,42 +195,82 @@ def check_predictions(project: Project, folder: Path, labels: list[str]) -> None
 
 
 def check_choices(studio: Studio, server: Server, data: Path) -> None:
+    data = data / "corel1k"
     labels = sorted(folder.name for folder in (data / "train").iterdir())
     project = Project(studio, server, "Choices", "Choice", labels)
     shown = pictures(data / "train", labels, ANNOTATED_PER_LABEL)
     tasks = [project.upload(file) for file, _ in shown]
     annotations = [
-        project.annotate(task, label) for task, (_, label) in zip(tasks, shown, strict=True)
+        project.annotate(task, chosen(label)) for task, (_, label) in zip(tasks, shown, strict=True)
     ]
     counts = dict.fromkeys(labels, ANNOTATED_PER_LABEL)
-    project.await_labels(counts, f"{len(tasks)} annotations teach")
+    project.await_counts(counts, f"{len(tasks)} annotations teach")
     check_predictions(project, data / "test", labels)
 
     first, last = labels[0], labels[-1]
-    project.call("PATCH", f"annotations/{annotations[0]}/", json=project.result(last))
+    project.call("PATCH", f"annotations/{annotations[0]}/", json=project.result(chosen(last)))
     counts |= {first: counts[first] - 1, last: counts[last] + 1}
-    project.await_labels(counts, "an edit relabels")
+    project.await_counts(counts, "an edit relabels")
     project.call("DELETE", f"annotations/{annotations[0]}/")
     project.call("DELETE", f"tasks/{tasks[-1]}/")
     counts[last] -= 2
-    project.await_labels(counts, "deleting an annotation or a task takes it back")
+    project.await_counts(counts, "deleting an annotation or a task takes it back")
 
     project.set_webhook(is_active=False)
-    project.annotate(tasks[0], first)
+    project.annotate(tasks[0], chosen(first))
     project.call("DELETE", f"annotations/{annotations[-2]}/")
-    project.await_labels(counts, "without the webhook nothing changes")
+    project.await_counts(counts, "without the webhook nothing changes")
     project.call("POST", f"ml/{project.backend}/train", json={})
     counts |= {first: counts[first] + 1, last: counts[last] - 1}
-    project.await_labels(counts, "the training button catches up")
+    project.await_counts(counts, "the training button catches up")
+
+
+def rectangles_of(picture: Path) -> list[dict[str, Any]]:
+    """From the Pascal VOC file beside it."""
+    root = ElementTree.parse(picture.with_suffix(".xml"))
+    width, height = (float(root.findtext(f"size/{side}")) / 100 for side in ("width", "height"))
+    rectangles = []
+    for found in root.iter("object"):
+        left, top, right, bottom = (
+            float(found.findtext(f"bndbox/{side}")) for side in ("xmin", "ymin", "xmax", "ymax")
+        )
+        box = {"x": left / width, "y": top / height}
+        box |= {"width": (right - left) / width, "height": (bottom - top) / height}
+        rectangles.append(box | {"rectanglelabels": [found.findtext("name")]})
+    return rectangles
+
+
+def corners(rectangles: list[dict[str, Any]]) -> Any:
+    rows = [(r["x"], r["y"], r["x"] + r["width"], r["y"] + r["height"]) for r in rectangles]
+    return np.array(rows, np.float32).reshape(-1, 4)
 
 
 def check_rectangles(studio: Studio, server: Server, data: Path) -> None:
-    labels = ["dinosaurs", "flowers"]
-    project = Project(studio, server, "RectangleLabels", "Label", labels)
-    for file, label in pictures(data / "train", labels, ANNOTATED_PER_LABEL):
-        project.annotate(project.upload(file), label, x=10, y=10, width=80, height=80)
-    project.await_labels(dict.fromkeys(labels, ANNOTATED_PER_LABEL), "rectangles teach")
-    check_predictions(project, data / "test", labels)
+    data = data / "boxes" / "raccoon"
+    project = Project(studio, server, "RectangleLabels", "Label", ["raccoon"])
+    drawn = {project.upload(file): rectangles_of(file) for file in sorted(data.glob("train/*.jpg"))}
+    annotations = [project.annotate(task, *rectangles) for task, rectangles in drawn.items()]
+    count = sum(map(len, drawn.values()))
+    project.await_counts({"raccoon": count}, "rectangles become boxes")
+    project.collection.wait_until_settled()
+
+    files = sorted(data.glob("test/*.jpg"))[:PREDICTED_WITH_BOXES]
+    truth = {project.upload(file): rectangles_of(file) for file in files}
+    predicted = project.predict(list(truth))
+    matches = [m for task in truth for m in match(corners(predicted[task]), corners(truth[task]))]
+    right, objects = sum(m >= 0 for m in matches), sum(map(len, truth.values()))
+    print(
+        f"    {objects} objects in other tasks: {right} found, {len(matches) - right} false finds"
+    )
+    assert right >= LEAST_SHARE_FOUND * objects
+
+    project.call("POST", f"annotations/{annotations[0]}/convert-to-draft")
+    project.collection.sync_label_studio(project.id)
+    count -= len(next(iter(drawn.values())))
+    project.await_counts({"raccoon": count}, "a sync takes a draft back")
+    project.call("DELETE", f"projects/{project.id}/")
+    project.collection.sync_label_studio(project.id)
+    project.await_counts({}, "a sync takes a deleted project back")
 
 
 def main() -> None:
@@ -243,7 +295,7 @@ def main() -> None:
                 label_studio_url=studio.url,
                 label_studio_token=token,
             ) as server:
-                check(studio, server, arguments.data / "corel1k")
+                check(studio, server, arguments.data)
 
 
 if __name__ == "__main__":

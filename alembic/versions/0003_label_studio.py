@@ -1,4 +1,4 @@
-"""Label Studio's bound projects and waiting webhooks. Projects that have taught are bound."""
+"""Label Studio's bindings, webhooks and drawings. Projects that have taught are bound."""
 
 import re
 from uuid import uuid4
@@ -38,6 +38,14 @@ def upgrade() -> None:
         sa.Column("body", sa.LargeBinary(), nullable=False),
         sa.Index(None, "binding_id", "retry_at", "pk"),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "label_studio_drawings",
+        sa.Column("example_pk", ROW_NUMBER, part_of("examples.pk"), primary_key=True),
+        sa.Column("source", sa.Text(), primary_key=True),
+        sa.Column("annotation_ref", sa.Text(), nullable=False),
+        sa.Column("has_boxes", sa.Boolean(), nullable=False),
+        sa.Column("drawing", sa.JSON(), nullable=False),
     )
 
     stored = sa.text(

@@ -89,6 +89,21 @@ def test_several_labels_can_each_score_high(azure, collection):
     assert min(scores["cat"], scores["indoors"]) > 0.5 > scores["rocket"]
 
 
+@pytest.mark.slow
+def test_detect_gives_what_annotate_finds_from_boxes(azure, collection):
+    cup = {"label": "cup", "box": {"x": 60, "y": 9, "width": 120, "height": 135}}
+    for number in range(3):
+        collection.add(photo("coffee", number), objects=[cup])
+    collection.wait_until_settled()
+    answer = collection.annotate(photo("coffee", 9))
+    predictions = azure.detect_image(collection.name, "live", photo("coffee", 9)).predictions
+    assert answer.objects_from == "boxes"
+    assert answer.objects
+    for prediction, found in zip(predictions, answer.objects, strict=True):
+        assert (prediction.tag_name, prediction.probability) == ("cup", found.confidence)
+        assert prediction.bounding_box.left * 240 == pytest.approx(found.box.x)
+
+
 def test_boxes_are_the_objects_in_fractions(server, azure, collection):
     teach(collection, "cat", "coffee")
     server.http.patch(f"/v1/admin/collections/{collection.name}", json={"strictness": 0})

@@ -87,7 +87,7 @@ def test_several_choices_only_where_the_control_takes_them(project):
     assert sorted(choices_in(*project.predict(task))) == ["cat", "rocket"]
 
 
-def test_rectangles_are_the_objects_in_percent(server, studio):
+def test_rectangles_are_the_salient_objects_until_the_project_teaches_boxes(server, studio):
     project = Project(server, studio, RECTANGLES)
     teach(project.collection, "cat", "coffee")
     server.http.patch(f"/v1/admin/collections/{project.collection.name}", json={"strictness": 0})

@@ -1,13 +1,8 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from PIL import Image
 
-from saltag.integrations.label_studio.crops import upright_box
-from saltag.integrations.label_studio.lessons import Rectangle
 from tests.support.hosts import Reply
-from tests.support.label_studio import RECTANGLES, UNUSABLE_ADDRESS, Project, chosen, drawn
-from tests.support.photos import encoded, photo
+from tests.support.label_studio import UNUSABLE_ADDRESS, Project, chosen
+from tests.support.photos import photo
 
 CAT = photo("cat")
 
@@ -67,6 +62,17 @@ def test_an_example_from_elsewhere_is_never_touched(project, said):
     assert project.examples() == before
 
 
+def test_undoing_the_batch_removes_what_annotations_added(project):
+    project.collection.add(photo("coffee"), review=True)
+    before = project.examples()
+    task = project.task(CAT)
+    project.edit(task, project.annotate(task, chosen("cat")), chosen("rocket"))
+    project.annotate(project.task(photo("coffee")), chosen("coffee"))
+    assert project.labels() == [["coffee"], ["rocket"]]
+    project.collection.undo("label-studio")
+    assert project.examples() == before
+
+
 def test_a_waiting_picture_is_labelled_and_then_waits_again(project):
     project.collection.add(CAT, review=True)
     before = project.examples()
@@ -78,7 +84,7 @@ def test_a_waiting_picture_is_labelled_and_then_waits_again(project):
 
 
 @pytest.mark.parametrize(
-    ("label", "options"), [("cat", {"refs": "mine.jpg"}), ("pet", {"replace": True})]
+    ("label", "options"), [("cat", {}), ("cat", {"refs": "mine.jpg"}), ("pet", {"replace": True})]
 )
 def test_an_example_that_was_added_again_or_corrected_stays(project, label, options):
     task = project.task(CAT)
@@ -203,41 +209,6 @@ def test_training_spares_another_project_even_of_the_same_id(project):
     project.tasks.clear()
     project.train()
     assert project.labels() == [["cat"]]
-
-
-def test_rectangles_teach_their_crops(server, studio):
-    project = Project(server, studio, RECTANGLES)
-    halves = Image.new("RGB", (400, 200), "red")
-    halves.paste("blue", (200, 0, 400, 200))
-    task = project.task(encoded(halves, "PNG"))
-    red, blue = drawn("cat", 10, 25, 25, 50), drawn("coffee", 60, 25, 12.5, 50)
-    annotation = project.annotate(task, red, blue, drawn("rocket", 120, 0, 5, 5))
-    sizes = {example["labels"][0]: example["image"] for example in project.examples()}
-    assert sizes.keys() == {"cat", "coffee"}
-    assert 100 < sizes["cat"]["width"] == sizes["cat"]["height"] < 150
-    assert 50 < sizes["coffee"]["width"] < 75
-    assert project.collection.classify(
-        encoded(Image.new("RGB", (99, 99), "blue"), "PNG")
-    ).label == ("coffee")
-    project.edit(task, annotation, red)
-    assert project.labels() == [["cat"]]
-
-
-def test_a_rectangle_turns_clockwise_about_its_corner():
-    assert upright_box(
-        Rectangle(rectanglelabels=[], x=50, y=10, width=20, height=10, rotation=90), 200, 100
-    ) == (90, 10, 10, 40)
-
-
-@given(
-    st.builds(
-        Rectangle, **dict.fromkeys(["x", "y", "width", "height", "rotation"], st.floats(-360, 360))
-    )
-)
-def test_a_box_stays_inside_the_picture(rectangle):
-    x, y, width, height = upright_box(rectangle, 30, 20) or (0, 0, 1, 1)
-    assert 0 <= x < x + width <= 30
-    assert 0 <= y < y + height <= 20
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,10 @@ def chosen(*labels, control="kind"):
     return {"from_name": control, "type": "choices", "value": {"choices": list(labels)}}
 
 
-def drawn(label, x, y, width, height):
+def drawn(label, x, y, width, height, control="kind"):
     box = {"x": x, "y": y, "width": width, "height": height, "rotation": 0}
     value = box | {"rectanglelabels": [label]}
-    return {"from_name": "kind", "type": "rectanglelabels", "value": value}
+    return {"from_name": control, "type": "rectanglelabels", "value": value}
 
 
 class Project:

@@ -40,7 +40,9 @@ class Interrupted(Exception):
 
 
 def put(database: Database, binding: Binding, job: Job, key_id: str) -> None:
-    with database.write(binding.id) as connection:
+    # Annotations must not use up the disk space that is kept for deleting.
+    adds = _MIN_JOB_BYTES if isinstance(job, Teach) else 0
+    with database.write(binding.id, adds=adds) as connection:
         # The lock makes the jobs' numbers follow the order of their commits.
         locked = select(bindings.c.id).where(bindings.c.id == binding.id).with_for_update()
         if not connection.scalar(locked):

@@ -1,8 +1,8 @@
 """Puts the integration together."""
 
+from saltag.integrations.label_studio import choices, drawings
 from saltag.integrations.label_studio.admin_routes import admin_routers
 from saltag.integrations.label_studio.bindings import Bindings
-from saltag.integrations.label_studio.claims import rename_claims
 from saltag.integrations.label_studio.predictions import Predictions
 from saltag.integrations.label_studio.routes import backend_routers
 from saltag.integrations.label_studio.runner import JobRunner
@@ -15,7 +15,7 @@ class LabelStudio:
 
     def __init__(self, service: Service) -> None:
         studio, bindings = Studio(service.settings), Bindings(service)
-        service.labels.on_rename.append(rename_claims)
+        service.labels.on_rename += [choices.rename_label, drawings.rename_label]
         self.runner = JobRunner(service, studio)
         self.routers = [
             *backend_routers(studio, bindings, Predictions(service, studio), self.runner),

@@ -14,8 +14,10 @@ T = TypeVar("T")
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 ProjectId = Annotated[Id, BeforeValidator(lambda uid: str(uid).partition(".")[0])]
 """Read from a project's uid, such as "3.1746612998"."""
+Many = Annotated[list[T], Field(fail_fast=True)]
+"""Stops at its first bad item, instead of making an error for each."""
 OneOrMore = Annotated[
-    list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+    Many[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 ]
 
 
@@ -30,7 +32,7 @@ class Item(BaseModel):
 
 class Annotation(BaseModel):
     id: Id
-    result: Annotated[list[Item], BeforeValidator(lambda value: value or [])]
+    result: Annotated[Many[Item], BeforeValidator(lambda value: value or [])]
     """Required, or a listing that left it out would seem to take every label back."""
     was_cancelled: bool = False
     updated_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -73,7 +75,7 @@ class SetupRequest(BaseModel):
 
 class PredictionRequest(BaseModel):
     project: ProjectId
-    tasks: Annotated[list[Task], Field(max_length=MAX_TASKS)]
+    tasks: Annotated[Many[Task], Field(max_length=MAX_TASKS)]
     label_config: str
 
 
@@ -88,8 +90,8 @@ class Event(BaseModel):
     project: Project | None = None
     annotation: OneOrMore[Annotation] = []
     task: OneOrMore[Task] = []
-    annotations: list[Deleted] = []
-    tasks: list[Deleted] = []
+    annotations: Many[Deleted] = []
+    tasks: Many[Deleted] = []
 
 
 class AccessToken(BaseModel):

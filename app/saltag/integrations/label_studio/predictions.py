@@ -11,10 +11,13 @@ import structlog
 from saltag.errors import CollectionNotFound, Problem
 from saltag.integrations.fetching import OnChunk
 from saltag.integrations.label_studio.controls import Control, LabellingConfig
+from saltag.integrations.label_studio.drawings import has_taught_boxes
 from saltag.integrations.label_studio.messages import PredictionRequest, Task
 from saltag.integrations.label_studio.pictures import fetch_picture
 from saltag.integrations.label_studio.studio import Studio
 from saltag.schemas import AnnotateOptions, Annotation
+from saltag.schemas.base import ObjectsFrom
+from saltag.schemas.objects import MAX_OBJECTS
 from saltag.service.service import Service
 from saltag.service.tasks import for_each
 from saltag.service.workers.pool import Ticket
@@ -56,6 +59,8 @@ class Predictions:
         if version == _EMPTY_VERSION:
             return results
 
+        source = await asyncio.to_thread(self._objects_from, name, asked.project)
+
         async def annotate(task: Task, address: str, options: AnnotateOptions) -> Annotation:
             with memory() as hold:
                 data = await fetch_picture(self._studio, asked.project, task.id, address, hold)
@@ -69,7 +74,10 @@ class Predictions:
             items: list[Json] = []
             for address, controls in by_address.items():
                 objects = any(control.kind == "rectanglelabels" for control in controls)
-                answer = await annotate(task, address, AnnotateOptions(objects=objects))
+                options = AnnotateOptions(
+                    objects=objects, objects_from=source, max_objects=MAX_OBJECTS
+                )
+                answer = await annotate(task, address, options)
                 for control in controls:
                     items += (_choices if control.kind == "choices" else _rectangles)(
                         control, answer
@@ -91,6 +99,11 @@ class Predictions:
                 at_once = 2 * self._service.pool.size
                 await for_each(range(len(asked.tasks)), predict_task, at_once=at_once)
         return results
+
+    def _objects_from(self, name: str, project: int) -> ObjectsFrom | None:
+        """None leaves it to the collection's setting."""
+        with self._service.transactions.read(name) as opened:
+            return "boxes" if has_taught_boxes(*opened, project) else None
 
 
 def _prediction(version: str, items: list[Json]) -> Json:

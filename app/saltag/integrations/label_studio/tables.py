@@ -1,7 +1,9 @@
 """The integration's tables. They share the core's metadata, so that Alembic sees one schema."""
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
+    Boolean,
     Column,
     ForeignKey,
     Index,
@@ -48,4 +50,17 @@ jobs = Table(
     Column("body", LargeBinary, nullable=False),
     Index(None, "binding_id", "retry_at", "pk"),
     sqlite_autoincrement=True,
+)
+
+# What each annotation drew on a picture.
+drawings = Table(
+    "label_studio_drawings",
+    metadata,
+    Column(
+        "example_pk", RowNumber, ForeignKey("examples.pk", ondelete="CASCADE"), primary_key=True
+    ),
+    Column("source", Text, primary_key=True),
+    Column("annotation_ref", Text, nullable=False),
+    Column("has_boxes", Boolean, nullable=False),
+    Column("drawing", JSON, nullable=False),
 )

@@ -1,31 +1,53 @@
 """Running one job, which makes a collection say what a project's annotations say."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import httpx
 import structlog
 
 from saltag.errors import CollectionNotFound, FetchFailed, InvalidLabel, Problem
 from saltag.integrations.fetching import HostDeclined
-from saltag.integrations.label_studio import claims, crops
+from saltag.integrations.label_studio import choices, drawings, sources
 from saltag.integrations.label_studio.backlog import Interrupted, RunningJob
-from saltag.integrations.label_studio.claims import Claim, Source
+from saltag.integrations.label_studio.choices import Choice
 from saltag.integrations.label_studio.controls import LabellingConfig
 from saltag.integrations.label_studio.jobs import Job, Sync, Teach, Withdraw
-from saltag.integrations.label_studio.lessons import Lesson, read_lesson
+from saltag.integrations.label_studio.lessons import Lesson, Marks, read_lesson
 from saltag.integrations.label_studio.messages import AnnotatedTask, Project
 from saltag.integrations.label_studio.pictures import fetch_picture
+from saltag.integrations.label_studio.reconcile import Annotations, Change, reconcile
+from saltag.integrations.label_studio.rectangles import as_objects
+from saltag.integrations.label_studio.sources import BATCH, Source
 from saltag.integrations.label_studio.studio import PAGE_SIZE, Studio
 from saltag.labels import clean_labels
 from saltag.service.service import Service
 from saltag.service.tasks import for_each
 from saltag.service.workers.pool import Ticket
-from saltag.service.writes.assignment import LabelAssignment, NewExample
+from saltag.service.writes.assignment import UNLABELLED, NewExample
+from saltag.service.writes.drawing import checked_drawing
 from saltag.storage import examples
+from saltag.storage.examples import Example
 
 log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class _Taught:
+    """The annotations that a collection has learned from."""
+
+    sources: set[Source]
+    with_choices: set[Source]
+    with_drawings: set[Source]
+
+    def covers(self, lesson: Lesson) -> bool:
+        """Not so for rectangles that an earlier release cut out, whose boxes are still to add."""
+        return lesson.source in self.sources and all(
+            (not marks.choices or lesson.source in self.with_choices)
+            and (marks.rectangles is None or lesson.source in self.with_drawings)
+            for marks in lesson.pictures.values()
+        )
 
 
 class Teacher:
@@ -43,11 +65,11 @@ class Teacher:
                 case Teach():
                     await self._teach(job.lessons)
                 case Withdraw(project_uid=uid):
-                    refs = {claims.task_ref(uid, task) for task in job.tasks}
-                    refs |= {claims.annotation_ref(uid, number) for number in job.annotations}
-                    await asyncio.to_thread(self._amend, refs, {})
+                    refs = {sources.task_ref(uid, task) for task in job.tasks}
+                    refs |= {sources.annotation_ref(uid, number) for number in job.annotations}
+                    await asyncio.to_thread(self._apply, Change(refs))
                 case Sync(project=None):
-                    await self._withdraw(await asyncio.to_thread(self._taught))
+                    await self._withdraw((await asyncio.to_thread(self._taught)).sources)
                 case Sync(project=Project() as project):
                     await self._sync(project)
         except Exception as error:
@@ -59,13 +81,17 @@ class Teacher:
     async def _sync(self, project: Project) -> None:
         """Fetches only the pictures of annotations that changed."""
         config = await asyncio.to_thread(LabellingConfig, project.label_config)
-        taught = {s for s in await asyncio.to_thread(self._taught) if s.project == project.uid}
+        taught = await asyncio.to_thread(self._taught)
         present: set[int] = set()
 
         def changed_in(tasks: Sequence[AnnotatedTask]) -> list[Lesson]:
             lessons = [read_lesson(project, config, t, a) for t in tasks for a in t.annotations]
             present.update(lesson.source.annotation for lesson in lessons)
-            return [lesson for lesson in lessons if lesson.source not in taught]
+            return [lesson for lesson in lessons if not taught.covers(lesson)]
+
+        def missing() -> list[Source]:
+            own = (source for source in taught.sources if source.project == project.uid)
+            return [source for source in own if source.annotation not in present]
 
         async def read(only: Sequence[int] | None) -> None:
             async for tasks in self._studio.tasks(project.id, only):
@@ -73,22 +99,23 @@ class Teacher:
 
         await read(None)
         # A task can slip between two pages while others come and go, so ask for the missing again.
-        missing = sorted({source.task for source in taught if source.annotation not in present})
-        for start in range(0, len(missing), PAGE_SIZE):
-            await read(missing[start : start + PAGE_SIZE])
-        await self._withdraw(source for source in taught if source.annotation not in present)
+        task_ids = sorted({source.task for source in missing()})
+        for start in range(0, len(task_ids), PAGE_SIZE):
+            await read(task_ids[start : start + PAGE_SIZE])
+        await self._withdraw(missing())
         log.info("in step with Label Studio", annotations=len(present))
 
-    def _taught(self) -> set[Source]:
+    def _taught(self) -> _Taught:
         """By the bound project, and by any with its id in an earlier installation."""
         with self._service.transactions.read(self._binding.collection_id) as opened:
-            refs = examples.refs_starting(*opened, claims.REF_PREFIX)
-        sources = {claim.source for claim in claims.claims_in(refs)}
-        return {s for s in sources if s.project.partition(".")[0] == str(self._binding.project)}
+            chose = {choice.source for choice in choices.in_collection(*opened)}
+            drew = drawings.sources_in(*opened)
+            found = chose | drew | drawings.shown_sources_in(*opened)
+        own = {source for source in found if source.project_id == str(self._binding.project)}
+        return _Taught(own, chose, drew)
 
-    async def _withdraw(self, sources: Iterable[Source]) -> None:
-        refs = {claims.annotation_ref(source.project, source.annotation) for source in sources}
-        await asyncio.to_thread(self._amend, refs, {})
+    async def _withdraw(self, gone: Iterable[Source]) -> None:
+        await asyncio.to_thread(self._apply, Change({source.annotation_ref for source in gone}))
 
     async def _teach(self, lessons: Iterable[Lesson]) -> None:
         await for_each(lessons, self._teach_one, at_once=self._service.pool.size)
@@ -96,55 +123,56 @@ class Teacher:
     async def _teach_one(self, lesson: Lesson) -> None:
         """It replaces all that its annotation taught before, or else nothing."""
         source = lesson.source
-        replaced = {claims.annotation_ref(source.project, source.annotation)}
-        made: dict[str, set[Claim]] = defaultdict(set)
+        added: dict[str, Annotations] = {}
+        change = Change({source.annotation_ref}, added, current=source)
         try:
             while True:
-                async for example_id, labels in self._store_pictures(lesson):
-                    made[example_id] |= {Claim(source, label) for label in labels}
+                for address, marks in lesson.pictures.items():
+                    example = await self._store_picture(source.task, address)
+                    # Entered before the marks are checked, so that a failure removes it again.
+                    earlier = added.setdefault(example.id, Annotations())
+                    added[example.id] = earlier | self._checked(source, marks, example)
                 # Another annotation of the same picture may have taken it away in between.
-                if made.keys() <= await asyncio.to_thread(self._amend, replaced, made):
+                if added.keys() <= await asyncio.to_thread(self._apply, change):
                     return
-                made.clear()
         except Exception as error:
             # What it taught before stays, unless the fault is the annotation's own.
-            withdrawn = replaced if isinstance(error, InvalidLabel) else set()
-            await asyncio.to_thread(self._amend, withdrawn, {key: set() for key in made})
+            withdrawn = change.withdrawn if isinstance(error, InvalidLabel) else set()
+            await asyncio.to_thread(self._apply, Change(withdrawn, _nothing_for(added)))
             await self._record_failure(Teach(lessons=[lesson]), error, f"Task {source.task}")
 
-    async def _store_pictures(self, lesson: Lesson) -> AsyncIterator[tuple[str, Sequence[str]]]:
-        """Yields each example's id with its labels."""
-        async for data, names in self._pictures(lesson):
-            labels = clean_labels(names, self._service.settings.max_label_length)
-            assignment = LabelAssignment("labelled", labels)
-            # As one that waits, since that contradicts no example that is there already.
-            new = await asyncio.to_thread(NewExample.of, data, claims.WAITING, batch=claims.BATCH)
-            added = await self._service.adding.add(self._binding.collection_id, new, self._ticket)
-            yield added.id, assignment.labels
+    async def _store_picture(self, task: int, address: str) -> Example:
+        """A new one is stored without labels, and gets them when the whole lesson is applied."""
+        data = await fetch_picture(self._studio, self._binding.project, task, address)
+        new = await asyncio.to_thread(NewExample.of, data, UNLABELLED, batch=BATCH)
+        while not (example := await asyncio.to_thread(self._find, new.id)):
+            await self._service.adding.add(self._binding.collection_id, new, self._ticket)
+        return example
 
-    async def _pictures(self, lesson: Lesson) -> AsyncIterator[tuple[bytes, Sequence[str]]]:
-        project, task = self._binding.project, lesson.source.task
-        for address, marks in lesson.pictures.items():
-            data = await fetch_picture(self._studio, project, task, address)
-            if marks.choices:
-                yield data, marks.choices
-            if rectangles := marks.rectangles:
-                cut = await self._service.pool.run(self._ticket, crops.cut_out, data, rectangles)
-                for rectangle, crop in zip(rectangles, cut, strict=True):
-                    if crop:
-                        yield crop, rectangle.rectanglelabels
+    def _find(self, example_id: str) -> Example | None:
+        with self._service.transactions.read(self._binding.collection_id) as opened:
+            return examples.find(*opened, example_id)
 
-    def _amend(self, withdrawn: Set[str], made: Mapping[str, Set[Claim]]) -> set[str]:
+    def _checked(self, source: Source, marks: Marks, example: Example) -> Annotations:
+        max_length = self._service.settings.max_label_length
+        chosen = {Choice(source, label) for label in clean_labels(marks.choices, max_length)}
+        if marks.rectangles is None:
+            return Annotations(chosen)
+        objects = as_objects(marks.rectangles, example.width, example.height)
+        complete = all(rectangle.rectanglelabels for rectangle in marks.rectangles)
+        drawing = checked_drawing(objects, complete, max_length, str(source))
+        return Annotations(chosen, {source: drawing} if drawing else {})
+
+    def _apply(self, change: Change) -> set[str]:
         """Returns the ids of the examples that it met."""
         with self._service.transactions.write(self._binding.collection_id) as work:
             if not (may_write := self._running.may_write(work.connection)):
-                # This only removes the pictures that were just stored for it.
-                withdrawn, made = set(), {key: set() for key in made}
-            found = examples.find_by_refs(work.connection, work.collection, list(withdrawn))
-            found += examples.find_many(work.connection, work.collection, list(made))
+                change = Change(added=_nothing_for(change.added))
+            found = examples.find_by_refs(work.connection, work.collection, [*change.withdrawn])
+            found += examples.find_many(work.connection, work.collection, [*change.added])
             met = {example.id: example for example in found}
             for example in met.values():
-                claims.amend(work, example, withdrawn, made.get(example.id, set()))
+                reconcile(work, example, change)
         if not may_write:
             raise Interrupted
         return set(met)
@@ -156,6 +184,11 @@ class Teacher:
         why = f"{subject} was not learned. {error if is_expected else 'See the log.'}"
         retried = await asyncio.to_thread(self._running.fail, part, why, retry=_may_pass(error))
         log.warning("not learned", why=why, retried=retried, exc_info=not is_expected)
+
+
+def _nothing_for(example_ids: Iterable[str]) -> dict[str, Annotations]:
+    """Applying this removes the pictures that were stored for a lesson which then failed."""
+    return dict.fromkeys(example_ids, Annotations())
 
 
 def _may_pass(error: Exception) -> bool:
