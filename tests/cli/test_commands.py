@@ -80,14 +80,20 @@ def test_classify_has_a_row_for_every_file(saltag, pets, tmp_path):
     assert not rows[0]["label"].startswith("=")
 
 
-def test_annotate_draws_and_writes_coco(saltag, pets, tmp_path):
+def test_annotate_draws_and_writes_coco(saltag, sqlite_server, pets, tmp_path):
     teach(pets, "cat", "coffee")
     folder_of(tmp_path, {"in/a/1.jpg": photo("coffee", 9), "in/b/1.jpg": photo("cat", 9)})
-    saltag("annotate", "in", "--coco", "--out", "coco.json", "--draw", "drawn")
+    key = sqlite_server.client.create_key("query").key
+    saltag("annotate", "in", "--coco", "--out", "coco.json", "--draw", "drawn", key=key)
 
     coco = COCO(tmp_path / "coco.json")
     assert len(coco.imgs) == 2
     assert coco.anns
+    assert {number: item["name"] for number, item in coco.cats.items()} == {1: "cat", 2: "coffee"}
+    assert (
+        "Objects: 1 cat."
+        in saltag("annotate", "in/b", "--max-objects", "1", "--out", "1.csv").stderr
+    )
     drawings = sorted((tmp_path / "drawn").rglob("*.jpg"))
     assert [Image.open(drawing).size for drawing in drawings] == [(800, 600)] * 2
 
@@ -112,15 +118,18 @@ def test_annotate_writes_files_that_are_learned_and_keeps_corrections(
     assert (tmp_path / "in" / file).read_text() == "corrected"
 
 
-def test_boxes_are_previewed_learned_and_exported(saltag, tmp_path):
+def test_boxes_are_previewed_learned_and_exported(saltag, pets, tmp_path):
+    pets.add(photo("rocket"), "rocket")
     files = {"a.jpg": PHOTO, "a.xml": voc_file(("cat", 1, 1, 9, 9), ("cat", 5, 5, 5, 5)).encode()}
     files |= {"b.jpg": photo("cat"), "b.xml": voc_file(("dog", 1, 1, 9, 9), size=(0, 0)).encode()}
     folder_of(tmp_path / "set", files)
 
     preview = json.loads(saltag("learn", "set", "--dry-run", "--json").stdout)
     assert (preview["labels"], preview["boxes"]) == ({}, {"cat": 1, "dog": 1})
-    assert "a.xml: Line 4" in saltag("learn", "set").stdout
-    assert "partly drawn: 1 picture." in saltag("export", "set.zip", "--format", "yolo").stdout
+    summary = saltag("learn", "set").stdout
+    assert "a.xml: Line 4" in summary
+    assert "--objects-from boxes" in summary
+    assert "partly drawn: 2 pictures." in saltag("export", "set.zip", "--format", "yolo").stdout
 
 
 def test_a_failure_of_the_whole_run_is_one_line_and_empties_no_file(saltag, tmp_path):

@@ -10,14 +10,15 @@ from typing import Annotated, TypeVar
 import typer
 
 from saltag.cli.box_folder import BoxFolder
-from saltag.cli.collections import Strictness
-from saltag.cli.outputs import Output, write_annotations, write_classifications
+from saltag.cli.collections import ObjectSource, Strictness
+from saltag.cli.outputs import Output, counts_text, write_annotations, write_classifications
 from saltag.cli.terminal import DEFAULT_COLLECTION, CollectionOption, progress_bar, say
 from saltag.client import Client, Collection
 from saltag.client.parallel import DEFAULT_PARALLEL, in_parallel
 from saltag.datasets.folders import picture_files
 from saltag.errors import NoPicture, Problem, SaltagError
 from saltag.schemas import Annotation, Answer
+from saltag.schemas.objects import MAX_OBJECTS
 from saltag.wording import counted
 
 A = TypeVar("A", bound=Answer)
@@ -57,6 +58,13 @@ def annotate(
     top: Annotated[
         int | None, typer.Option(min=1, max=1000, help="This many tags, however unsure.")
     ] = None,
+    objects_from: ObjectSource = None,
+    min_confidence: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Leave out objects that are less sure.")
+    ] = None,
+    max_objects: Annotated[
+        int | None, typer.Option(min=1, max=MAX_OBJECTS, help="For each picture; by default, 100.")
+    ] = None,
     strictness: Strictness = None,
     draw: Annotated[
         Path | None, typer.Option(file_okay=False, help="Draw the objects, into this folder.")
@@ -74,7 +82,7 @@ def annotate(
     ] = None,
     parallel: Parallel = DEFAULT_PARALLEL,
 ) -> None:
-    """Tag each picture, and outline and label its objects. Exits with 1 if a file failed."""
+    """Tag each picture, and find, label and count its objects. Exits with 1 if a file failed."""
     output = Output.choose(out, json=as_json, csv=as_csv, coco=as_coco, voc=as_voc, yolo=as_yolo)
     files = _find_pictures(paths)
     drawings = None
@@ -85,7 +93,14 @@ def annotate(
         files = drawings.sources
 
     def annotate_one(file: Path) -> Annotation:
-        annotation = target.annotate(file, top=top, strictness=strictness)
+        annotation = target.annotate(
+            file,
+            top=top,
+            objects_from=objects_from,
+            min_confidence=min_confidence,
+            max_objects=max_objects,
+            strictness=strictness,
+        )
         if drawings:
             drawings.save(file, annotation, categories)
         return annotation
@@ -107,7 +122,7 @@ class _LabelNumbers(dict[str, int]):
         self._fetch()
 
     def _fetch(self) -> None:
-        self.update({label.name: label.number for label in self._collection.labels().items})
+        self.update(self._collection.categories().numbers)
 
     def __missing__(self, label: str) -> int:
         self._fetch()
@@ -131,6 +146,7 @@ def _answer_all(
     parallel: int,
 ) -> None:
     tally: Counter[str] = Counter()
+    objects: Counter[str] = Counter()
 
     def attempt(file: Path) -> tuple[str, A | str]:
         try:
@@ -150,6 +166,8 @@ def _answer_all(
                     tally["failed"] += 1
                 else:
                     tally["unknown" if result.unknown else "labelled"] += 1
+                if isinstance(result, Annotation):
+                    objects.update(result.counts)
                 update(completed=tally.total(), total=len(files))
                 yield file, result
 
@@ -157,5 +175,7 @@ def _answer_all(
     if len(files) > 1 or output.file:
         counts = ", ".join(f"{number:,} {what}" for what, number in sorted(tally.items()))
         say(f"{counted(len(files), 'picture')}: {counts}.", stderr=True)
+        if objects:
+            say(f"Objects: {counts_text(objects)}.", stderr=True)
     if tally["failed"]:
         raise typer.Exit(1)

@@ -88,6 +88,11 @@ def learn(
             f"{collection!r} now has {counted(info.examples, 'example')} "
             f"and {counted(len(info.labels), 'label')}."
         )
+        if info.drawn and info.objects_from == "saliency":
+            say(
+                "To have `annotate` find objects by its boxes: "
+                f"saltag collections set {collection} --objects-from boxes"
+            )
 
 
 def _learn_with_progress(

@@ -5,7 +5,7 @@ import itertools
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,6 @@ from saltag.schemas import Annotation, Classification, FoundObject
 T = TypeVar("T")
 
 _FORMAT_BY_SUFFIX = {".csv": "csv", ".jsonl": "json", ".ndjson": "json"}
-_MAX_OBJECTS_LISTED = 6
 
 
 @dataclass(frozen=True)
@@ -135,14 +134,17 @@ def _annotation_cells(answer: Annotation) -> list[str]:
     tags = [f"{tag.label} {tag.confidence:.0%}" for tag in answer.tags]
     if answer.unknown:
         tags.insert(0, f"(unknown: {answer.unknown_reason})")
-    if len(answer.objects) > _MAX_OBJECTS_LISTED:
-        counts = Counter(found.label or "(unknown)" for found in answer.objects).most_common()
-        return [", ".join(tags), ", ".join(f"{count} {label}" for label, count in counts)]
+    if answer.objects_from == "boxes":
+        return [", ".join(tags), counts_text(answer.counts)]
     objects = [
         f"{caption(found)} at {found.box.x},{found.box.y} ({found.box.width}x{found.box.height})"
         for found in answer.objects
     ]
     return [", ".join(tags), "; ".join(objects)]
+
+
+def counts_text(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {label}" for label, count in Counter(counts).most_common())
 
 
 def caption(found: FoundObject) -> str:

@@ -16,6 +16,7 @@ from saltag.schemas import (
     Annotation,
     AuditPage,
     BatchList,
+    Categories,
     Classification,
     CollectionInfo,
     CollectionList,
@@ -344,6 +345,11 @@ class CollectionRoutes:
         """Removes what the batch added, and restores what it replaced, but keeps later work."""
         path, parse = f"{self._admin}/examples", Deletion.model_validate_json
         return Call("DELETE", path, parse, {"batch": batch}, timeout=LONG_TIMEOUT)
+
+    @route
+    def categories(self) -> Call[Categories]:
+        """The labels' numbers. A query key may ask."""
+        return Call("GET", f"{self._query}/categories", Categories.model_validate_json)
 
     @route
     def labels(self) -> Call[LabelList]:

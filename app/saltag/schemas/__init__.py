@@ -12,6 +12,7 @@ from saltag.schemas.answers import (
 )
 from saltag.schemas.base import Health, ProblemDocument
 from saltag.schemas.collections import (
+    Categories,
     CollectionInfo,
     CollectionList,
     CollectionSettings,
@@ -65,6 +66,7 @@ __all__ = [
     "BatchInfo",
     "BatchList",
     "Box",
+    "Categories",
     "Classification",
     "ClassifyOptions",
     "CollectionInfo",

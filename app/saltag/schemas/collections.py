@@ -95,5 +95,9 @@ class LabelInfo(Output):
     description: str | None
 
 
+class Categories(Output):
+    numbers: dict[str, int] = Field(description="By label.", examples=[{"cat": 1, "lynx": 3}])
+
+
 class LabelList(Output):
     items: list[LabelInfo]

@@ -150,6 +150,11 @@ def names(connection: Connection, collection: Collection) -> list[str]:
     return sorted(connection.scalars(query), key=fold_label)
 
 
+def numbers(connection: Connection, collection: Collection) -> dict[str, int]:
+    query = select(labels.c.name, labels.c.number).where(labels.c.collection_id == collection.id)
+    return dict(connection.execute(query.order_by(labels.c.number)).all())
+
+
 def names_by_example(connection: Connection, pks: Sequence[int]) -> defaultdict[int, list[str]]:
     names: defaultdict[int, list[str]] = defaultdict(list)
     for pk, name in connection.execute(_NAMES_BY_EXAMPLE, {"pks": pks}).all():

@@ -12,6 +12,7 @@ from saltag.api.uploads import picture_upload, upload_in_docs
 from saltag.schemas import (
     AnnotateOptions,
     Annotation,
+    Categories,
     Classification,
     ClassifyOptions,
     SaliencyOptions,
@@ -47,6 +48,12 @@ async def annotate(
     async with picture_upload(request, ticket) as upload:
         options = with_form_fields(options, request, upload.fields)
         return await saltag.answers.annotate(name, upload.data, options, ticket)
+
+
+@router.get(f"{COLLECTION}/categories")
+def list_categories(name: Name, saltag: Saltag) -> Categories:
+    """The labels' numbers, which never change, for writing answers as COCO or YOLO."""
+    return saltag.labels.categories(name)
 
 
 @router.post("/v1/saliency", response_class=PngResponse, openapi_extra=upload_in_docs("image"))

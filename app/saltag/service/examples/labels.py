@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from sqlalchemy import Connection
 
 from saltag.labels import clean_label
-from saltag.schemas import LabelInfo, LabelList
+from saltag.schemas import Categories, LabelInfo, LabelList
 from saltag.service.recipes import pipeline_of
 from saltag.service.workers.extractor import Extractor
 from saltag.service.writes.transactions import Transactions
@@ -33,6 +33,10 @@ class Labels:
     def list(self, name: str) -> LabelList:
         with self._transactions.read(name) as (connection, collection):
             return LabelList(items=label_infos(connection, collection))
+
+    def categories(self, name: str) -> Categories:
+        with self._transactions.read(name) as (connection, collection):
+            return Categories(numbers=labels.numbers(connection, collection))
 
     async def declare(self, key: CollectionKey, label: str, description: str | None) -> LabelInfo:
         label = self._clean(label)

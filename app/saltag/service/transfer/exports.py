@@ -99,15 +99,16 @@ class Exports:
 
 def _header(connection: Connection, collection: Collection) -> CollectionHeader:
     settings = CollectionSettings.model_fields.keys() - {"pipeline"}
-    all_labels = [label for label, _ in labels.with_counts(connection, collection)]
     return CollectionHeader(
         name=collection.name,
         pipeline=collection.pipeline,
         settings={setting: getattr(collection, setting) for setting in sorted(settings)},
         labels=[
-            DeclaredLabel(label.name, label.description) for label in all_labels if label.declared
+            DeclaredLabel(label.name, label.description)
+            for label, _ in labels.with_counts(connection, collection)
+            if label.declared
         ],
-        label_numbers={label.name: label.number for label in all_labels},
+        label_numbers=labels.numbers(connection, collection),
     )
 
 
