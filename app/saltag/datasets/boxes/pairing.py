@@ -16,6 +16,7 @@ _ROLE = re.compile(
     r"(jpeg)?images?|imgs?|pictures?|photos?|labels?|annotations?|\bann(o|ot)?s?\b|xmls?|txts?"
     r"|\b(voc|yolo|coco|data)\b|[ _.-]"
 )
+_MAX_PATH_LENGTH = 4096
 
 
 class Match(NamedTuple):
@@ -40,7 +41,7 @@ class Pictures:
 
     def find(self, file: File, names: Iterable[str]) -> Match:
         """The picture that `file` means by the first of these paths that fits any."""
-        paths = [_parts(name) for name in names if name]
+        paths = [_parts(name) for name in names if 0 < len(name) <= _MAX_PATH_LENGTH]
         return next((match for match in self._matches(file, paths) if match.pictures), Match([]))
 
     def _matches(self, file: File, paths: Sequence[Parts]) -> Iterator[Match]:

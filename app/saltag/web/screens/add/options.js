@@ -8,7 +8,7 @@ import { labelInput } from "../../ui/teaching.js";
 
 const AS_ARRANGED = {
   value: "arranged",
-  title: "By their folders",
+  title: "By their folders or label files",
   text: "A picture in cats/ is labelled cats. A labels.csv, an export, or boxes in COCO, Pascal VOC or YOLO files are followed.",
 };
 const ONE_LABEL = { value: "label", title: "One label for all", text: "You type it." };
