@@ -230,3 +230,14 @@ def test_for_testing_the_test_split_is_read_and_no_other():
     assert "2 pictures in data/train, data/val" in dataset.notes[-1]
     del files["data/test/cat/3.png"]
     assert len(read_dataset(files, for_testing=True).entries) == 2
+
+
+@pytest.mark.parametrize("train", [[], ["train/good/0.png"]])
+def test_masks_in_ground_truth_are_neither_tested_nor_negatives(train):
+    names = ["test/good/1.png", "test/crack/1.png", "ground_truth/crack/1_mask.png", *train]
+
+    dataset = read_dataset(pictures(*names), for_testing=True, negatives=["crack"])
+    assert {entry.file: entry.state for entry in dataset.entries} == {
+        "test/good/1.png": "labelled",
+        "test/crack/1.png": "negative",
+    }

@@ -51,7 +51,7 @@ class _Labeller:
             folder: reason
             for folder, reason in left_out.items()
             if reason in self._splits.kinds or folder not in self._negative_folders
-        }
+        } | self._splits.masks(folders)
 
     def dataset(self) -> Dataset:
         self._note_splits()

@@ -46,6 +46,11 @@ class Splits:
         has_others = any(f not in reasons and f not in around for f in picture_folders)
         return reasons if has_others else {}
 
+    def masks(self, picture_folders: Collection[Parts]) -> dict[Parts, Parts]:
+        """As `left_out`, for what lies in a `ground_truth` beside a split, as in MVTec AD."""
+        homes = {(*split[:-1], "ground_truth") for split in self.kinds}
+        return {f: above for f in picture_folders for above in _lineage(f) if above in homes}
+
 
 def find_splits(picture_folders: Collection[Parts], label_level: int) -> Splits:
     """A name alone does not make a split: `train` beside `car` and `plane` is a label.
