@@ -18,7 +18,14 @@ def test_a_label_has_one_colour_whatever_else_is_found():
         ]
         size = {"width": 800, "height": 300}
         answer = Annotation(
-            unknown=False, familiarity=1, image=size, revision=1, tags=[], objects=objects
+            unknown=False,
+            familiarity=1,
+            image=size,
+            revision=1,
+            tags=[],
+            objects=objects,
+            counts={},
+            objects_from="boxes",
         )
         pixels = draw_objects(saved(Image.new("RGB", (800, 300)), "PNG"), answer, {"a": 1, "b": 2})
         return [tuple(pixels[150, 100 + 200 * place]) for place in range(len(labels))]

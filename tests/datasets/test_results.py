@@ -12,6 +12,7 @@ from tests.support.files import labels_of, pictures, read_dataset
 
 AWKWARD_LABELS = ["../x", "=1+1", "<b>", "a;b", "a,b", "a|b", "'=x", "-", "007", 'say "é"', "['a']"]
 COMMON = {"familiarity": 0.5, "image": {"width": 100, "height": 80}, "revision": 1}
+ANNOTATED = COMMON | {"counts": {}, "objects_from": "saliency"}
 
 
 def classification(label):
@@ -37,11 +38,11 @@ ANNOTATIONS = [
             unknown=False,
             tags=[{"label": "=café", "confidence": 0.9}],
             objects=[found("=café", [(10, 20), (50, 20), (10, 50)]), found(None, [(10, 20)])],
-            **COMMON,
+            **ANNOTATED,
         ),
     ),
     ("bad\udcff.png", "The file is empty."),
-    ("3.png", Annotation(unknown=True, tags=[], objects=[], **COMMON)),
+    ("3.png", Annotation(unknown=True, tags=[], objects=[], **ANNOTATED)),
 ]
 
 
