@@ -1,8 +1,10 @@
 /**
- * Every request that the page makes, as data: `method`, `path`, `query`, and `json` or `file`.
+ * Every request that the page makes, as data: `method`, `path`, `query`, and `json` or a
+ * `file`, which may come with a `form` of other fields.
  *
  * An action also has a `title` and its `python`, and may name a file that it `reads` or `writes`.
- * A teaching is `{ labels }`, `{ negative: true }` or `{ review: true }`.
+ * A teaching is `{ labels }`, `{ negative: true }` or `{ review: true }`, and a drawing is
+ * `{ objects, complete }`.
  */
 
 import { pythonCall, Source } from "./python.js";
@@ -23,6 +25,7 @@ export const server = {
     path: `v1/admin/keys/${id}`,
     python: pythonCall("client.revoke_key", [id]),
   }),
+  preview: (file) => ({ method: "POST", path: "v1/preview", file }),
   saliency(file, query) {
     const writes = `${query.method}-${query.output}.png`;
     const png = pythonCall("client.saliency", [file.name], query);
@@ -46,13 +49,14 @@ export function callsFor(name) {
   const sdk = (method, ...rest) =>
     `${pythonCall("client.collection", [name])}.${pythonCall(method, ...rest)}`;
   const action = (title, method, path, rest) => ({ title, method, path: admin + path, ...rest });
-  const question = (title, route, file) => ({
+  const question = (title, route, file, query) => ({
     title,
     method: "POST",
     path: `v1/collections/${name}/${route}`,
+    query,
     file,
     reads: file.name,
-    python: `print(${sdk(route, [file.name])})`,
+    python: `print(${sdk(route, [file.name], query)})`,
   });
   const reading = (title, route, method) =>
     action(title, "GET", `/${route}`, { python: `print(${sdk(method)})` });
@@ -68,7 +72,7 @@ export function callsFor(name) {
     thumbnail: (id) => get(`/examples/${id}/thumbnail`),
 
     classify: (file) => question("Classify a picture", "classify", file),
-    annotate: (file) => question("Find tags and objects", "annotate", file),
+    annotate: (file, options) => question("Find tags and objects", "annotate", file, options),
     evaluation: () => reading("Read the report", "evaluation", "evaluate"),
     audit: () => reading("List doubtful labels", "audit", "audit_page"),
     review: () => reading("List the pictures that wait", "review", "review_page"),
@@ -79,14 +83,18 @@ export function callsFor(name) {
       action("Change the settings", "PATCH", "", { json, python: sdk("change", [], json) }),
     delete: () => action("Delete a collection", "DELETE", "", { python: sdk("delete") }),
 
-    add: (file, { labels, negative }, batch) =>
+    add: (file, { labels, negative, objects, complete }, batch) =>
       action("Teach a picture", "POST", "/examples", {
-        query: { label: labels, negative, ref: file.name, batch, replace: true },
+        query: { label: labels, negative, complete, ref: file.name, batch, replace: true },
+        // Many boxes would not fit in an address.
+        form: objects && { objects: JSON.stringify(objects) },
         file,
         reads: file.name,
         python: sdk("add", [file.name], {
           labels,
           negative,
+          objects,
+          complete,
           refs: file.name,
           batch,
           replace: true,
@@ -96,6 +104,11 @@ export function callsFor(name) {
       action("Relabel an example", "PATCH", `/examples/${id}`, {
         json: teaching,
         python: sdk("relabel", [id], teaching),
+      }),
+    draw: (id, { objects, complete }) =>
+      action("Draw boxes", "PATCH", `/examples/${id}`, {
+        json: { objects, complete: complete ?? undefined },
+        python: sdk("draw", [id, objects], { complete: complete ?? undefined }),
       }),
     keep: (id, keep) =>
       action("Keep an example’s labels", "PATCH", `/examples/${id}`, {

@@ -27,7 +27,7 @@ export async function send(call, { signal, onBytes } = {}) {
   const request = {
     method: call.method,
     headers: { Authorization: authorization() },
-    body: call.json ? JSON.stringify(call.json) : call.file,
+    body: bodyOf(call),
     signal,
   };
   try {
@@ -84,6 +84,14 @@ export function unreachable() {
     code: "unreachable",
     detail: "The server does not answer. Check that Saltag is running, then try again.",
   });
+}
+
+function bodyOf({ json, file, form }) {
+  if (json) return JSON.stringify(json);
+  if (!form) return file;
+  const body = new FormData();
+  for (const field of Object.entries({ ...form, image: file })) body.append(...field);
+  return body;
 }
 
 async function fetchPatiently(url, request) {

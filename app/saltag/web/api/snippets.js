@@ -8,12 +8,20 @@ export function asCurl(call) {
     `curl -X ${call.method} ${quoted(urlOf(call))}`,
     '-H "Authorization: Bearer $SALTAG_KEY"',
     call.json && `-H 'Content-Type: application/json' -d ${quoted(JSON.stringify(call.json))}`,
-    // Not -F, which gives `;` and `,` in a name a meaning. With `./`, a file may be called `-`.
-    call.reads && `--data-binary ${quoted(`@./${call.reads}`)}`,
+    ...(call.reads ? upload(call) : []),
     call.writes && `-o ${quoted(`./${call.writes}`)}`,
   ]
     .filter(Boolean)
     .join(" \\\n  ");
+}
+
+/** With `./`, a file may be called `-`. */
+function upload({ reads, form }) {
+  if (!form) return [`--data-binary ${quoted(`@./${reads}`)}`];
+  // Outside double quotes, -F gives `;` and `,` in a name a meaning.
+  const file = `image=@"./${reads.replace(/["\\]/g, "\\$&")}"`;
+  const fields = Object.entries(form).map((field) => `--form-string ${quoted(field.join("="))}`);
+  return [...fields, `-F ${quoted(file)}`];
 }
 
 export function asPython(call) {

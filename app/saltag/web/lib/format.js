@@ -4,8 +4,8 @@ export function number(value) {
   return value.toLocaleString("en");
 }
 
-export function count(value, noun) {
-  return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export function count(value, noun, plural = `${noun}s`) {
+  return `${number(value)} ${value === 1 ? noun : plural}`;
 }
 
 /** Never rounds up to certainty. */

@@ -35,12 +35,15 @@ function labelTable(collection, labels) {
     });
   }
   const most = Math.max(1, ...labels.map((label) => label.examples));
+  const hasBoxes = labels.some((label) => label.boxes > 0);
+  const columns = ["Label", "Examples", ...(hasBoxes ? ["Boxes"] : []), "Actions"];
   const row = (label) => {
     const href = addressOf(collection.name, "examples", { label: label.name });
     const action = (kinds, open, text) => button(kinds, () => open(collection, label), text);
     return [
       [h("a", { href }, named(label.name)), label.description && h("p.hint", label.description)],
       h("span.measured", bar(label.examples / most), h("span", number(label.examples))),
+      ...(hasBoxes ? [number(label.boxes)] : []),
       h(
         "div.row.end",
         action("small quiet", rename, "Rename or merge"),
@@ -50,7 +53,7 @@ function labelTable(collection, labels) {
     ];
   };
   const sorted = labels.toSorted((a, b) => alphabetically(a.name, b.name));
-  return h("div.card", table(["Label", "Examples", "Actions"], sorted.map(row)));
+  return h("div.card", table(columns, sorted.map(row)));
 }
 
 async function rename(collection, label) {
@@ -116,8 +119,9 @@ function remove(collection, label) {
     title: "Remove this label?",
     text: [
       named(label.name),
-      ` is taken off ${count(label.examples, "picture")}. No picture is deleted: `,
-      "one that is left with no label waits for review.",
+      ` is taken off ${count(label.examples, "picture")}`,
+      label.boxes > 0 && `, and its ${count(label.boxes, "box", "boxes")} will be deleted`,
+      ". No picture is deleted: one that is left with nothing waits for review.",
     ],
     action: "Remove",
     submit: () => collection.apply(collection.calls.removeLabel(label.name)),

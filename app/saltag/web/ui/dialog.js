@@ -8,7 +8,9 @@ import { toastFailure } from "./toast.js";
 
 export function openDialog({ title, body, isWide }) {
   const titleId = uniqueId();
-  const close = { "aria-label": "Close", onclick: () => dialog.close() };
+  // As with Escape, a listener for "cancel" may keep it open.
+  const mayClose = () => dialog.dispatchEvent(new Event("cancel", { cancelable: true }));
+  const close = { "aria-label": "Close", onclick: () => mayClose() && dialog.close() };
   const dialog = h(
     isWide ? "dialog.wide" : "dialog",
     { "aria-labelledby": titleId, onclose: () => dialog.remove() },

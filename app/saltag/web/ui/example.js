@@ -1,24 +1,72 @@
-/** One example, large, to relabel or delete. */
+/** One example, large, to relabel, draw on or delete. */
 
 import { send } from "../api/http.js";
-import { h, named } from "../lib/dom.js";
+import { editBoxes } from "../editor/dialog.js";
+import { redraw, storedSubject } from "../editor/stored.js";
+import { fill, h, named } from "../lib/dom.js";
 import { count, moment } from "../lib/format.js";
 import { button } from "./controls.js";
 import { ask, confirm } from "./dialog.js";
 import { icon } from "./icons.js";
+import { legend } from "./legend.js";
 import { largePicture, thumbnail } from "./pictures.js";
 import { teachingFields, teachingFrom } from "./teaching.js";
 
 /** `onChange` gets the example as it now is, or undefined once it is deleted. */
 async function editExample(collection, id, onChange) {
   const example = await send(collection.calls.example(id));
+  const picture = h("div.stack.tight");
+  let changed;
+  let isDeleted = false;
+
+  function show({ objects, complete, image: size }) {
+    const isPartial = objects && !complete;
+    fill(
+      picture,
+      largePicture(collection, id, "The example", { objects, size }),
+      objects && legend(collection, objects),
+      h(
+        "div.row",
+        button("small", draw, icon("box"), objects ? "Edit the boxes" : "Draw boxes"),
+        objects && button("small quiet", undraw, "Forget them"),
+        objects?.length === 0 && h("p.hint", "It holds no object."),
+        isPartial && h("p.hint", "Only some are drawn."),
+      ),
+    );
+  }
+
+  function showChange(example) {
+    if (!example) return;
+    changed = example;
+    show(example);
+    picture.querySelector("button").focus();
+  }
+
+  async function draw() {
+    const title = example.refs.length > 0 ? named(example.refs[0]) : "Boxes";
+    const load = (signal) => storedSubject(collection, id, signal);
+    const save = (after, before) => redraw(collection, id, before, after);
+    showChange(await editBoxes({ title, load, save, saveText: "Save the boxes" }));
+  }
+
+  async function undraw() {
+    let undrawn;
+    await confirm({
+      title: "Forget this picture’s boxes?",
+      text: "It then counts as not drawn. If it has no label, it waits for review.",
+      action: "Forget them",
+      async submit() {
+        undrawn = await collection.apply(collection.calls.draw(id, { objects: null }));
+      },
+    });
+    showChange(undrawn);
+  }
 
   async function remove(event) {
     const dialog = event.target.closest("dialog");
     const submit = () => collection.apply(collection.calls.deleteExample(id));
-    if (!(await confirmDeletion(1, submit))) return;
-    dialog.close();
-    onChange(undefined);
+    isDeleted = await confirmDeletion(1, submit);
+    if (isDeleted) dialog.close();
   }
 
   const side = h(
@@ -27,17 +75,18 @@ async function editExample(collection, id, onChange) {
     facts(example),
     h("div", button("small risky", remove, icon("trash"), "Delete this picture")),
   );
-  let changed;
+  show(example);
   await ask({
     title: "Example",
     isWide: true,
-    body: h("div.example", largePicture(collection, id, "The example"), side),
+    body: h("div.example", picture, side),
     action: "Save",
     async submit(form) {
       changed = await collection.apply(collection.calls.relabel(id, teachingFrom(form)));
     },
   });
-  if (changed) onChange(changed);
+  if (isDeleted) onChange(undefined);
+  else if (changed) onChange(changed);
 }
 
 export function confirmDeletion(howMany, submit) {

@@ -1,7 +1,9 @@
 /** Shows pictures. They need the key, so each is fetched first and shown as a blob. */
 
+import { server } from "../api/calls.js";
 import { send } from "../api/http.js";
 import { h } from "../lib/dom.js";
+import { boxLayer } from "./boxes.js";
 
 // Browsers keep six connections to a server; two stay free for what the user does.
 const FETCHES_AT_ONCE = 4;
@@ -45,6 +47,18 @@ export async function imageOf(blob, alt) {
   }
 }
 
+/**
+ * The picture as Saltag reads it, so that boxes fit it. Browsers lack some formats, and differ on
+ * EXIF in all but JPEG, so the server converts the others, and any that lacks the expected `size`.
+ */
+export async function uprightImage(blob, alt, { size, signal } = {}) {
+  const [first, second] = new Uint8Array(await blob.slice(0, 2).arrayBuffer());
+  const isJpeg = first === 0xff && second === 0xd8;
+  const image = isJpeg && (await imageOf(blob, alt).catch(() => undefined));
+  if (image && (!size || image.naturalWidth === size.width)) return image;
+  return imageOf(await send(server.preview(blob), { signal }), alt);
+}
+
 /** Fetched only once it is in view, and not at all if it is scrolled past too quickly. */
 export function thumbnail(collection, id, alt = "") {
   const frame = h("span.thumbnail");
@@ -54,14 +68,22 @@ export function thumbnail(collection, id, alt = "") {
   return frame;
 }
 
-/** The thumbnail at once, and then the original if the browser can show it. */
-export function largePicture(collection, id, alt, signal) {
+/** The thumbnail at once, and then the original, with `objects` if it is given them and its `size`. */
+export function largePicture(collection, id, alt, { objects, size, signal } = {}) {
   const frame = h("div.large-picture", thumbnail(collection, id, alt));
   send(collection.calls.image(id), { signal })
-    .then((blob) => imageOf(blob, alt))
-    .then((image) => frame.replaceChildren(image))
+    .then((blob) => uprightImage(blob, alt, { size, signal }))
+    .then((image) =>
+      frame.replaceChildren(objects ? boxed(collection, image, objects, size) : image),
+    )
     .catch(() => frame.classList.add("reduced"));
   return frame;
+}
+
+function boxed(collection, image, objects, size) {
+  const layer = boxLayer(collection, size);
+  layer.show(objects);
+  return h("div.boxed", { style: { "--ratio": size.width / size.height } }, image, layer.element);
 }
 
 function fetchSome() {

@@ -1,16 +1,27 @@
 /** Saying, and showing, what a picture is. */
 
 import { h, namedList, uniqueId } from "../lib/dom.js";
+import { count } from "../lib/format.js";
 import { button } from "./controls.js";
 import { icon } from "./icons.js";
+import { countsOf } from "./legend.js";
 
 export const NEGATIVE = "None of these";
 export const WAITING = "Waits for review";
 
 /** For an example, a neighbour or a teaching. */
-export function describe({ labels, state, review }) {
+export function describe({ labels, state, review, objects, complete }) {
   if (labels?.length > 0) return namedList(labels);
+  if (state === "negative") return h("em", NEGATIVE);
+  if (objects) return describeBoxes({ objects, complete });
+  if (state === "labelled") return h("em", "Only boxes");
   return h("em", review || state === "review" ? WAITING : NEGATIVE);
+}
+
+export function describeBoxes({ objects, complete }) {
+  if (objects.length === 0) return h("em", "Holds nothing");
+  const howMany = `${count(objects.length, "box", "boxes")}${complete ? "" : " so far"}: `;
+  return [howMany, namedList([...countsOf(objects).keys()])];
 }
 
 /** A text box that suggests the collection's labels. Returns it and its list of suggestions. */
@@ -24,7 +35,7 @@ export function labelInput(collection, attributes) {
 }
 
 /** A box for each label, so that a label may hold commas. Read them with `teachingFrom`. */
-export function teachingFields(collection, { labels = [], state } = {}) {
+export function teachingFields(collection, { labels = [], state, objects } = {}) {
   const box = (value, index) =>
     labelInput(collection, {
       name: "label",
@@ -41,7 +52,7 @@ export function teachingFields(collection, { labels = [], state } = {}) {
   const typed = h(
     "fieldset.stack.tight",
     { disabled: state === "negative" },
-    h("legend", "Labels"),
+    h("legend", objects ? "Labels of the whole picture" : "Labels"),
     boxes,
     h("div", button("quiet small", addBox, icon("add"), "Another label")),
   );
@@ -54,7 +65,7 @@ export function teachingFields(collection, { labels = [], state } = {}) {
   return [
     typed,
     h("label.tick", negative, `${NEGATIVE}: pictures like this should be unknown`),
-    h("p.hint", "A picture with no label waits for review."),
+    !objects && h("p.hint", "A picture with no label and no boxes waits for review."),
   ];
 }
 

@@ -9,13 +9,20 @@ import { NEGATIVE, WAITING } from "../../ui/teaching.js";
 export function filterFrom(address, { info }) {
   if (address.has("label")) return byLabel(address.get("label"), info);
   if (address.has("batch")) return byBatch(address.get("batch"), Number(address.get("of")));
+  if (address.has("drawn")) return byDrawing(address.get("drawn") === "true", info);
   return byState(info).find(({ query }) => query.state === address.get("state")) ?? all(info);
 }
 
 export function filterMenu(collection, current) {
   const { info, labels, name } = collection;
   const addressFor = ({ query }) => addressOf(name, "examples", query);
-  const filters = [all(info), ...byState(info), ...labels.map((label) => byLabel(label, info))];
+  const drawings = [true, false].map((drawn) => byDrawing(drawn, info));
+  const filters = [
+    all(info),
+    ...byState(info),
+    ...drawings,
+    ...labels.map((label) => byLabel(label, info)),
+  ];
   if (!filters.some((filter) => addressFor(filter) === addressFor(current))) filters.push(current);
   const option = (filter) => {
     const value = addressFor(filter);
@@ -39,9 +46,20 @@ function byState(info) {
   return [filter("review", WAITING, info.waiting), filter("negative", NEGATIVE, info.negatives)];
 }
 
+function byDrawing(drawn, info) {
+  return {
+    title: drawn ? "Boxes drawn" : "Boxes not drawn",
+    query: { drawn },
+    count: drawn ? info.drawn : info.examples - info.drawn,
+    keeps: ({ objects }) => Boolean(objects) === drawn,
+  };
+}
+
 function byLabel(label, info) {
   const count = Object.hasOwn(info.labels, label) ? info.labels[label] : 0;
-  return { title: label, query: { label }, count, keeps: ({ labels }) => labels.includes(label) };
+  const keeps = ({ labels, objects }) =>
+    labels.includes(label) || objects?.some((object) => object.label === label);
+  return { title: label, query: { label }, count, keeps };
 }
 
 function byBatch(batch, count) {

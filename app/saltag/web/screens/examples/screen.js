@@ -2,7 +2,9 @@
 
 import { addressOf } from "../../lib/address.js";
 import { fill, h } from "../../lib/dom.js";
+import { offerToUseBoxes } from "../../ui/detector.js";
 import { exampleButton } from "../../ui/example.js";
+import { icon } from "../../ui/icons.js";
 import { heading } from "../../ui/layout.js";
 import { empty } from "../../ui/states.js";
 import { describe } from "../../ui/teaching.js";
@@ -29,7 +31,15 @@ export async function examplesScreen({ collection, query, signal }) {
       grid.element.querySelector(`[value="${id}"] + button`)?.focus();
     }
     const button = exampleButton(collection, id, onChange, describe(example));
-    return h("li", selection.checkbox(id, refs[0] ?? "this picture"), button);
+    const boxes =
+      example.objects &&
+      h("span.box-count", icon("box"), example.objects.length, h("span.unseen", " boxes"));
+    return h(
+      "li",
+      selection.checkbox(id, refs[0] ?? "this picture"),
+      button,
+      example.labels.length > 0 && boxes,
+    );
   }
 
   function update(changes) {
@@ -46,8 +56,14 @@ export async function examplesScreen({ collection, query, signal }) {
 
   collection.addEventListener("change", showCounts, { signal });
   showCounts();
-  const text = "Open one to change it, or tick several. Shift ticks a whole run.";
-  return [heading("Examples", text, menu), selection.actions, nothing, grid.element];
+  const text = "Open one to relabel it or draw boxes, or tick several. Shift ticks a whole run.";
+  return [
+    heading("Examples", text, menu),
+    offerToUseBoxes(collection, signal),
+    selection.actions,
+    nothing,
+    grid.element,
+  ];
 }
 
 function noExamples({ name, info }) {

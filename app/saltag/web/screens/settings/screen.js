@@ -6,7 +6,8 @@ import { HOME } from "../../lib/address.js";
 import { fill, h, named } from "../../lib/dom.js";
 import { saveFile } from "../../lib/files.js";
 import { bytes, count } from "../../lib/format.js";
-import { busyWhile, button, field } from "../../ui/controls.js";
+import { busyWhile, button, choices, field } from "../../ui/controls.js";
+import { preparation } from "../../ui/detector.js";
 import { ask } from "../../ui/dialog.js";
 import { icon } from "../../ui/icons.js";
 import { card, heading } from "../../ui/layout.js";
@@ -18,13 +19,13 @@ export function settingsScreen({ collection, signal }) {
     heading("Settings"),
     h(
       "div.columns",
-      h("div.stack", settingsForm(collection), exportCard(collection)),
+      h("div.stack", settingsForm(collection, signal), exportCard(collection)),
       h("div.stack", pipelineForm(collection, signal), deletionCard(collection)),
     ),
   ];
 }
 
-function settingsForm(collection) {
+function settingsForm(collection, signal) {
   const { info } = collection;
   const shown = h("output", { "aria-hidden": "true" }, info.strictness.toFixed(2));
   const strictness = h("input", {
@@ -43,10 +44,13 @@ function settingsForm(collection) {
     value: info.review_limit,
   });
 
-  async function save() {
+  async function save({ target }) {
+    const source = new FormData(target).get("objects_from");
     const settings = {
       strictness: strictness.valueAsNumber,
       review_limit: reviewLimit.valueAsNumber,
+      // Left as it is unless changed, so that a collection’s first box can still decide.
+      objects_from: source === collection.info.objects_from ? undefined : source,
     };
     await collection.apply(collection.calls.change(settings));
     toast("The settings are saved.");
@@ -65,8 +69,25 @@ function settingsForm(collection) {
       reviewLimit,
       "Pictures that were unknown or unsure are kept while fewer than this many wait. At 0, a picture that is only asked about is never stored.",
     ),
+    choices("Find objects from", "objects_from", objectSources(info), info.objects_from),
+    preparation(collection, signal),
     h("div", h("button.button.primary", "Save")),
   );
+}
+
+function objectSources({ drawn }) {
+  return [
+    {
+      value: "saliency",
+      title: "What stands out",
+      text: "Outlines a few large objects, and names them from the labels of whole pictures.",
+    },
+    {
+      value: "boxes",
+      title: "Drawn boxes",
+      text: `Finds and counts objects like those that you drew, so far on ${count(drawn, "picture")}.`,
+    },
+  ];
 }
 
 const BOX_FORMATS = { coco: "COCO", voc: "Pascal VOC", yolo: "YOLO" };

@@ -3,10 +3,11 @@
 import { h, named } from "../../lib/dom.js";
 import { heading } from "../../ui/layout.js";
 import { thumbnail } from "../../ui/pictures.js";
+import { keyed } from "../../ui/shortcuts.js";
 import { describe } from "../../ui/teaching.js";
 import { desk } from "./desk.js";
+import { labelling } from "./labelling.js";
 import { choosing } from "./offers.js";
-import { keyed } from "./shortcuts.js";
 
 export function auditScreen(context) {
   const { collection } = context;
@@ -14,8 +15,10 @@ export function auditScreen(context) {
     heading("Audit", "Examples whose label may be wrong. The likeliest mistakes come first."),
     desk(context, {
       call: collection.calls.audit(),
-      question: (item, teach) => question(collection, item, teach),
-      before: (item) => teachingOf(item.labels),
+      view: labelling(collection, {
+        question: (item, teach) => question(collection, item, teach),
+        before: (item) => teachingOf(item.labels),
+      }),
       whenDone: {
         title: "No label looks wrong",
         text: "Saltag compares each example with the others. Look again after you add more.",

@@ -1,25 +1,27 @@
-/** What review and audit share: one picture, the decisions on offer, and Undo. */
+/** What review and audit share: one picture at a time, Skip, Delete and Undo. */
 
 import { send } from "../../api/http.js";
 import { h, named } from "../../lib/dom.js";
 import { count, number } from "../../lib/format.js";
-import { latestOnly } from "../../lib/tasks.js";
+import { latestOnly, pause } from "../../lib/tasks.js";
 import { button } from "../../ui/controls.js";
-import { ask } from "../../ui/dialog.js";
 import { confirmDeletion } from "../../ui/example.js";
-import { largePicture } from "../../ui/pictures.js";
+import { keyed, listenForShortcuts } from "../../ui/shortcuts.js";
 import { empty, loadInto, notice } from "../../ui/states.js";
-import { describe, NEGATIVE, teachingFields, teachingFrom } from "../../ui/teaching.js";
 import { toastFailure } from "../../ui/toast.js";
-import { candidates, choosing, typedLabel } from "./offers.js";
 import { Queue } from "./queue.js";
-import { keyed, listenForShortcuts } from "./shortcuts.js";
+
+// The second half of a double press comes within this, and was not meant for the next picture.
+const UNSEEN_MS = 300;
 
 /**
- * `call` lists the items. `question(item, decide)` heads the decisions, `before(item)` is the
- * teaching that Undo restores, and `whenDone` describes the empty state.
+ * `call` lists the items, `view(item, { decide, actions, desk, signal })` shows one, and `whenDone`
+ * describes the empty state. `decide(save)` moves on if `save` resolves to `{ summary, undo }`.
  */
-export function desk({ collection, signal }, { call, question, before, whenDone }) {
+export function desk(
+  { collection, signal },
+  { call, view, whenDone, undoKey = "Z", undoText = "Undo" },
+) {
   const element = h("div.desk", { tabindex: -1, autofocus: true });
   const nextSignal = latestOnly(signal);
   const history = [];
@@ -28,68 +30,70 @@ export function desk({ collection, signal }, { call, question, before, whenDone 
 
   async function show() {
     const signal = nextSignal();
-    await loadInto(element, signal, async () => {
-      const item = await queue.current();
-      const notes = queue.notes.map((note) => notice("warning", note));
-      return [statusLine(item), item ? decisions(item, signal) : ending(), notes];
-    });
-    if (!signal.aborted) element.focus({ preventScroll: true });
+    await loadInto(element, signal, () => content(signal));
+    if (signal.aborted) return;
+    (element.querySelector(".viewport") ?? element).focus({ preventScroll: true });
+  }
+
+  async function content(signal) {
+    const item = await queue.current();
+    const notes = queue.notes.map((note) => notice("warning", note));
+    try {
+      const shown = item ? await view(item, toolsFor(item, signal)) : ending();
+      return [statusLine(item), shown, notes];
+    } catch (error) {
+      if (error.code !== "example_not_found") throw error;
+      queue.decided();
+      return content(signal);
+    }
   }
 
   /** One at a time, so that a second key never lands on the picture that is on its way out. */
-  async function step(work) {
-    if (isBusy) return;
+  async function step(work, settleMs = 0) {
+    if (isBusy) return false;
     isBusy = true;
     try {
-      await work();
+      if ((await work()) === false) return false;
       await show();
       collection.refresh(signal).catch(toastFailure);
+      element.setAttribute("aria-busy", "true");
+      await pause(settleMs);
+      element.removeAttribute("aria-busy");
+      return true;
     } finally {
       isBusy = false;
     }
   }
 
-  const save = ({ id }, change) =>
-    send(
-      "keep" in change
-        ? collection.calls.keep(id, change.keep)
-        : collection.calls.relabel(id, change),
-    );
-
-  const decide = (item, teaching) =>
-    step(async () => {
-      await save(item, teaching);
-      history.push({ item, teaching });
-      queue.decided();
-    });
-
-  const skip = (item) =>
-    step(() => {
-      history.push({ item });
-      queue.skip();
-    });
-
-  const remove = (item) =>
-    step(async () => {
-      const submit = () => send(collection.calls.deleteExample(item.id));
-      if (await confirmDeletion(1, submit)) queue.decided();
-    });
-
-  async function edit(item) {
-    let teaching;
-    const submit = (form) => {
-      teaching = teachingFrom(form);
-    };
-    const body = teachingFields(collection, item);
-    if (await ask({ title: "Edit labels", body, action: "Save", submit })) {
-      await decide(item, teaching);
-    }
+  function toolsFor(item, signal) {
+    const decide = (save) =>
+      step(async () => {
+        const decision = await save();
+        if (!decision) return false;
+        history.push({ item, ...decision });
+        queue.decided();
+      }, UNSEEN_MS);
+    const skip = () =>
+      step(() => {
+        history.push({ item, summary: "skipped" });
+        queue.skip();
+      });
+    const remove = () =>
+      step(async () => {
+        const submit = () => send(collection.calls.deleteExample(item.id));
+        if (!(await confirmDeletion(1, submit))) return false;
+        queue.decided();
+      });
+    const actions = [
+      keyed("small", "S", skip, "Skip"),
+      keyed("small risky", "D", remove, "Delete picture"),
+    ];
+    return { decide, actions, desk: element, signal };
   }
 
   const undo = () =>
     step(async () => {
-      const { item, teaching } = history.at(-1);
-      if (teaching) await save(item, teaching.keep ? { keep: false } : before(item));
+      if ((await history.at(-1).undo?.()) === false) return false;
       queue.putBack(history.pop().item);
     });
 
@@ -100,35 +104,20 @@ export function desk({ collection, signal }, { call, question, before, whenDone 
 
   function statusLine(item) {
     const last = history.at(-1);
-    const decision = last?.teaching?.keep ? "kept" : last?.teaching && describe(last.teaching);
-    const lastText = ["Last: ", decision ?? "skipped"];
+    const name = item?.refs.length > 0 && h("span.hint.ref", named(item.refs[0]));
     return (
       (item || last) &&
       h(
         "div.row.spread.status",
-        h("strong", `${number(queue.left)} left`),
-        last && h("div.row", h("span.hint", lastText), keyed("small quiet", "Z", undo, "Undo")),
+        h("div.row", h("strong", `${number(queue.left)} left`), name),
+        last &&
+          h(
+            "div.row",
+            h("span.hint", "Last: ", last.summary),
+            keyed("small quiet", undoKey, undo, undoText),
+          ),
       )
     );
-  }
-
-  function decisions(item, signal) {
-    const teach = (teaching) => decide(item, teaching);
-    const picture = h(
-      "figure.stage",
-      largePicture(collection, item.id, "The picture to decide on", signal),
-      item.refs.length > 0 && h("figcaption.hint", named(item.refs[0])),
-    );
-    const others = h(
-      "div.row",
-      keyed("small", "N", () => teach({ negative: true }), NEGATIVE),
-      keyed("small", "E", () => edit(item), "Edit labels"),
-      keyed("small", "S", () => skip(item), "Skip"),
-      keyed("small risky", "D", () => remove(item), "Delete"),
-    );
-    const choose = (label) => teach(choosing(item, label));
-    const offers = [candidates(item, choose), typedLabel(collection, element, choose), others];
-    return h("div.columns", picture, h("section.card", question(item, teach), offers));
   }
 
   function ending() {

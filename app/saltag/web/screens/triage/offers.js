@@ -2,8 +2,8 @@
 
 import { h, named } from "../../lib/dom.js";
 import { barWithPercent, busyWhile } from "../../ui/controls.js";
+import { keyed } from "../../ui/shortcuts.js";
 import { otherLabelForm } from "../../ui/teaching.js";
-import { keyed } from "./shortcuts.js";
 
 /** A chosen label replaces a picture's only one, but joins several: one key must not wipe those. */
 export function choosing({ labels = [] }, label) {

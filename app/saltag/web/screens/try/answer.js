@@ -10,6 +10,7 @@ import { card } from "../../ui/layout.js";
 import { loadInto } from "../../ui/states.js";
 import { describe, NEGATIVE, otherLabelForm } from "../../ui/teaching.js";
 import { toast } from "../../ui/toast.js";
+import { objectsPanel } from "./objects.js";
 
 const CANDIDATES_SHOWN = 4;
 const UNKNOWN_BECAUSE = {
@@ -29,28 +30,47 @@ export function answerPanel({ access, collection, file, signal }, stage) {
   async function answer(signal) {
     const classification = await send(collection.calls.classify(file), { signal });
     const tags = h("div.slot");
-    send(collection.calls.annotate(file), { signal }).then((annotation) => {
+    const objects = objectsPanel(
+      { access, collection, file, signal },
+      { teach: teachBoxes, onSwitch: ask },
+    );
+    // The panel explains a failure.
+    objects.annotating.then((annotation) => {
       stage.outline(annotation);
       fill(tags, tagList(annotation.tags));
-    }, stage.explainFailure);
+    }, stage.clear);
 
     const choices = access.isAdmin
       ? corrections(collection, classification, teach)
       : candidateList(classification, () => undefined);
     return [
+      objects.counts,
       h("section.card", verdict(classification), tags, choices),
+      objects.invitation,
       access.isAdmin && evidence(collection, classification.neighbors, ask),
     ];
   }
 
-  async function teach(teaching) {
-    // A batch of its own lets Undo also restore any labels that this replaces.
+  async function store(teaching) {
+    // A batch of its own lets Undo also restore any labels or boxes that this replaces.
     const batch = `taught-${Date.now()}`;
     await collection.apply(collection.calls.add(file, teaching, batch));
     const undo = () => collection.apply(collection.calls.undo(batch)).then(ask);
     toast(["Learned as ", describe(teaching), "."], { undo });
+  }
+
+  async function askAgain() {
     await ask();
     element.focus({ preventScroll: true });
+  }
+
+  const teach = (teaching) => store(teaching).then(askAgain);
+
+  /** The editor closes once the boxes are stored, without waiting for the new answer. */
+  async function teachBoxes(drawing) {
+    await store(drawing);
+    askAgain();
+    return true;
   }
 
   ask();

@@ -43,7 +43,9 @@ export function tryScreen({ access, collection, signal }) {
   return fill(
     element,
     heading("Try a picture", "See its label, how sure Saltag is, and why."),
-    collection.info?.examples === 0 && nothingLearned(collection),
+    collection.info &&
+      collection.info.examples === collection.info.waiting &&
+      nothingLearned(collection),
     dropZone({
       symbol: "try",
       title: "Drop or paste a picture",
@@ -53,7 +55,18 @@ export function tryScreen({ access, collection, signal }) {
   );
 }
 
-function nothingLearned({ name }) {
+function nothingLearned({ name, info }) {
+  if (info.waiting > 0) {
+    const link = (task, text) => h("a", { href: addressOf(name, "review", { task }) }, text);
+    return notice(
+      "warning",
+      "Every picture still waits. ",
+      link("labels", "Label some"),
+      ", or ",
+      link("boxes", "draw boxes"),
+      " to find and count objects.",
+    );
+  }
   const link = h("a", { href: addressOf(name, "add") }, "Add some pictures");
   return notice("warning", "There are no examples yet. ", link, ", or teach them here one by one.");
 }

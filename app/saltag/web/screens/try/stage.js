@@ -1,52 +1,48 @@
-/** The picture, with the outlines of its objects. */
+/** The picture, with the boxes or the outlines of its objects. */
 
-import { server } from "../../api/calls.js";
-import { send } from "../../api/http.js";
 import { fill, h, named, svg } from "../../lib/dom.js";
 import { percent } from "../../lib/format.js";
-import { wasAborted } from "../../lib/tasks.js";
+import { sharedArea } from "../../lib/geometry.js";
+import { boxLayer } from "../../ui/boxes.js";
 import { icon } from "../../ui/icons.js";
-import { imageOf } from "../../ui/pictures.js";
+import { uprightImage } from "../../ui/pictures.js";
 
-export function stageFor({ file, signal }) {
+export function stageFor({ collection, file, signal }) {
   const overlay = h("div.overlay");
   const canvas = h("div.canvas", overlay);
-  const standInNote = h("span");
-  const objectsNote = h("span");
-  const element = h("figure.stage", canvas, h("figcaption.hint", objectsNote, standInNote));
+  const note = h("figcaption.hint");
 
   function place(image) {
     canvas.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
     fill(canvas, image, overlay);
   }
 
-  /** The server reads formats that the browser does not, and can send the object back as a PNG. */
-  async function placeCutout() {
-    const call = server.saliency(file, { method: "tokens", output: "cutout" });
-    place(await imageOf(await send({ ...call, title: undefined }, { signal }), "Its object"));
-    fill(standInNote, " This browser cannot show the format, so you see the object cut out.");
+  function showBoxes({ objects, image }) {
+    const layer = boxLayer(collection, image);
+    fill(overlay, layer.element);
+    fill(note);
+    layer.show(objects);
   }
 
-  imageOf(file, "Your picture")
-    .then(place, placeCutout)
-    .catch(() => canvas.prepend(icon("picture")));
+  function showOutlines({ objects, image }) {
+    const known = objects.filter(({ label }) => label !== null);
+    const flags = known.map((object) => flag(object, image));
+    fill(overlay, outlines(objects, image), flags);
+    spreadOut(flags);
+    fill(
+      note,
+      objects.length === 0 && "No object stands out.",
+      objects.length > known.length && "A white outline is an unknown object.",
+    );
+  }
+
+  uprightImage(file, "Your picture", { signal }).then(place, () => canvas.prepend(icon("picture")));
 
   return {
-    element,
-    outline({ objects, image }) {
-      const known = objects.filter(({ label }) => label !== null);
-      const flags = known.map((object) => flag(object, image));
-      fill(overlay, outlines(objects, image), flags);
-      spreadOut(flags);
-      fill(
-        objectsNote,
-        objects.length === 0 && "No object stands out.",
-        objects.length > known.length && "A white outline is an unknown object.",
-      );
-    },
-    explainFailure(error) {
-      if (!wasAborted(error)) fill(objectsNote, `The objects are missing. ${error.message}`);
-    },
+    element: h("figure.stage", canvas, note),
+    outline: (annotation) =>
+      (annotation.objects_from === "boxes" ? showBoxes : showOutlines)(annotation),
+    clear: () => fill(overlay),
   };
 }
 
@@ -71,12 +67,8 @@ function spreadOut(flags) {
   for (const flag of flags) {
     const box = flag.getBoundingClientRect();
     const top = box.top;
-    while (taken.some((other) => overlap(box, other))) box.y += box.height / 4;
+    while (taken.some((other) => sharedArea(box, other))) box.y += box.height / 4;
     flag.style.translate = `0 ${box.top - top}px`;
     taken.push(box);
   }
-}
-
-function overlap(a, b) {
-  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 }

@@ -1,0 +1,115 @@
+/** The boxes that are being edited, with undo and redo. It fires "change". */
+
+export const MAX_OBJECTS = 1000;
+
+/** An object is never changed, only replaced. One with a `confidence` is an untouched suggestion. */
+export class Drawing extends EventTarget {
+  /** The label that the next box gets; empty until there is one. */
+  label;
+  #state;
+  #origin;
+  #past = [];
+  #future = [];
+  #gesture;
+
+  constructor({ objects, complete }, label) {
+    super();
+    this.label = label;
+    this.#origin = { objects: objects ?? [], complete: complete ?? true };
+    this.#state = this.#origin;
+  }
+
+  get objects() {
+    return this.#state.objects;
+  }
+
+  get complete() {
+    return this.#state.complete;
+  }
+
+  get selected() {
+    return this.#state.selected;
+  }
+
+  get isChanged() {
+    return this.objects !== this.#origin.objects || this.complete !== this.#origin.complete;
+  }
+
+  get canUndo() {
+    return this.#past.length > 0;
+  }
+
+  get canRedo() {
+    return this.#future.length > 0;
+  }
+
+  /** Starts from these objects instead: they count as no change of the user's. */
+  startFrom(objects) {
+    this.#origin = { ...this.#origin, objects };
+    this.#become(this.#origin);
+  }
+
+  /** Edits that follow one another with the same `gesture`, such as one drag, are undone as one. */
+  edit(changes, gesture) {
+    if (!gesture || gesture !== this.#gesture) this.#past.push(this.#state);
+    this.#future = [];
+    this.#become({ ...this.#state, ...changes }, gesture);
+  }
+
+  abandon(gesture) {
+    if (gesture === this.#gesture) this.#become(this.#past.pop());
+  }
+
+  undo() {
+    this.#travel(this.#past, this.#future);
+  }
+
+  redo() {
+    this.#travel(this.#future, this.#past);
+  }
+
+  select(selected) {
+    this.#become({ ...this.#state, selected });
+  }
+
+  add(box, gesture) {
+    const selected = { label: this.label, box };
+    this.edit({ objects: [...this.objects, selected], selected }, gesture);
+  }
+
+  reshapeSelected(box, gesture) {
+    const selected = { label: this.selected.label, box };
+    const objects = this.objects.map((object) => (object === this.selected ? selected : object));
+    this.edit({ objects, selected }, gesture);
+  }
+
+  remove(unwanted) {
+    const objects = this.objects.filter((object) => !unwanted.includes(object));
+    if (objects.length < this.objects.length) this.edit({ objects });
+  }
+
+  /** For the next box, for the selected one, and for any that has no name yet. */
+  useLabel(label) {
+    this.label = label;
+    const isMeant = (object) =>
+      !object.label || (object === this.selected && object.label !== label);
+    if (!this.objects.some(isMeant)) return this.#become(this.#state);
+    const objects = this.objects.map((object) =>
+      isMeant(object) ? { label, box: object.box } : object,
+    );
+    this.edit({ objects, selected: objects[this.objects.indexOf(this.selected)] });
+  }
+
+  #travel(from, to) {
+    if (from.length === 0) return;
+    to.push(this.#state);
+    this.#become(from.pop());
+  }
+
+  #become(state, gesture) {
+    const selected = state.objects.includes(state.selected) ? state.selected : undefined;
+    this.#state = { ...state, selected };
+    this.#gesture = gesture;
+    this.dispatchEvent(new Event("change"));
+  }
+}

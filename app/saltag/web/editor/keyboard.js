@@ -1,0 +1,50 @@
+/** The editor's keys that press no button. */
+
+import { moved, resized } from "../lib/geometry.js";
+import { listenForKeys } from "../ui/shortcuts.js";
+
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+// In screen pixels, so that zooming in makes the steps finer.
+const STEP = 2;
+const HELD_STEP = 8;
+const PAN_STEP = 60;
+
+export const ZOOM_STEP = 1.5;
+
+export function listenToKeys(within, viewport, drawing, signal) {
+  function arrow({ key, repeat, shiftKey }) {
+    const onScreen = drawing.selected ? (repeat ? HELD_STEP : STEP) : PAN_STEP;
+    const [x, y] = ARROWS[key].map((sign) => sign * Math.ceil(onScreen / viewport.scale));
+    if (!drawing.selected) return viewport.panBy({ x, y });
+    const [{ box }, { size }] = [drawing.selected, viewport];
+    const changed = shiftKey ? resized(box, "se", { x, y }, size) : moved(box, { x, y }, size);
+    drawing.reshapeSelected(changed, "arrows");
+    viewport.reveal(changed);
+  }
+
+  function actionFor(event) {
+    if (event.ctrlKey || event.metaKey) {
+      const letter = event.key.toLowerCase();
+      if (letter === "z" && !event.shiftKey) return () => drawing.undo();
+      return ["y", "z"].includes(letter) && (() => drawing.redo());
+    }
+    if (event.key in ARROWS) return arrow;
+    return {
+      // Without a selection, Escape is left to close the dialog.
+      Escape: drawing.selected && (() => drawing.select(undefined)),
+      Backspace: () => drawing.remove([drawing.selected]),
+      "=": () => viewport.zoomBy(ZOOM_STEP),
+      " ": () => viewport.element.classList.add("panning"),
+    }[event.key];
+  }
+
+  listenForKeys(within, signal, (event) => {
+    const action = actionFor(event);
+    if (!action) return;
+    event.preventDefault();
+    action(event);
+  });
+  const stopPanning = () => viewport.element.classList.remove("panning");
+  addEventListener("keyup", ({ key }) => key === " " && stopPanning(), { signal });
+  addEventListener("blur", stopPanning, { signal });
+}

@@ -1,0 +1,71 @@
+/** The labels to draw with, each with its colour, its key and its number of boxes. */
+
+import { fill, h, named } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { button } from "../ui/controls.js";
+import { countsOf, labelOrder, swatch } from "../ui/legend.js";
+import { keyed } from "../ui/shortcuts.js";
+import { labelInput } from "../ui/teaching.js";
+
+const KEYED_LABELS = 9;
+const compareNames = new Intl.Collator("en", { sensitivity: "accent" }).compare;
+
+/** `onTyped` is called when the user leaves the text box by Enter or Escape. */
+export function palette(collection, drawing, onTyped) {
+  const legend = h("legend");
+  const list = h("div.labels.slot");
+  const rows = new Map();
+  const [input, suggestions] = labelInput(collection, {
+    "aria-label": "Type a label",
+    "aria-keyshortcuts": "L",
+    placeholder: "Type a label…",
+    onchange: useTyped,
+    onkeydown(event) {
+      if (!["Enter", "Escape"].includes(event.key) || event.isComposing) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (event.key === "Enter") useTyped();
+      input.value = "";
+      onTyped();
+    },
+  });
+
+  function useTyped() {
+    const typed = input.value.trim();
+    input.value = "";
+    const known = [...rows.keys()].find((label) => compareNames(label, typed) === 0);
+    if (typed) drawing.useLabel(known ?? typed);
+  }
+
+  function addRow(label) {
+    const tally = h("span.hint");
+    const content = [swatch(collection, label), named(label), tally];
+    const use = () => drawing.useLabel(label);
+    const element =
+      rows.size < KEYED_LABELS
+        ? keyed("option small", `${rows.size + 1}`, use, content)
+        : button("option small", use, content);
+    rows.set(label, { element, tally });
+    list.append(element);
+  }
+
+  function show() {
+    const counts = countsOf(drawing.objects);
+    const inUse = [...counts.keys(), drawing.label].filter(Boolean);
+    const isOffered = (label) =>
+      inUse.includes(label) || Object.hasOwn(collection.info.labels, label);
+    for (const label of labelOrder(collection, ...inUse)) {
+      if (!rows.has(label) && isOffered(label)) addRow(label);
+    }
+    for (const [label, { element, tally }] of rows) {
+      element.setAttribute("aria-pressed", label === (drawing.selected ?? drawing).label);
+      fill(tally, counts.has(label) && number(counts.get(label)));
+    }
+    fill(legend, drawing.selected ? "Label of the selected box" : "Label of the next box");
+    input.placeholder = counts.has("") ? "What is in the box?" : "Type a label…";
+  }
+
+  drawing.addEventListener("change", show);
+  const typing = h("div.other-label", h("kbd", { "aria-hidden": "true" }, "L"), input, suggestions);
+  return { element: h("fieldset.stack.tight.palette", legend, list, typing), input };
+}

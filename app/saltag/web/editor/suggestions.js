@@ -1,0 +1,111 @@
+/** The detector's boxes for the picture, to start from and to ask for more or fewer of. */
+
+import { send } from "../api/http.js";
+import { fill, h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { iou } from "../lib/geometry.js";
+import { wasAborted } from "../lib/tasks.js";
+import { button } from "../ui/controls.js";
+import { preparation } from "../ui/detector.js";
+import { keyed } from "../ui/shortcuts.js";
+import { notice } from "../ui/states.js";
+import { MAX_OBJECTS } from "./drawing.js";
+
+const SAME_OBJECT_IOU = 0.5;
+// "More" and "Fewer" change the number of boxes by this share.
+const STEP = 0.15;
+
+export function isSuggested(object) {
+  return object.confidence !== undefined;
+}
+
+/** With `atOnce` it asks unbidden, and calls `onStart` if the drawing starts from the answer. */
+export function suggestions({ collection, file, signal }, drawing, { atOnce, onStart }) {
+  if (collection.info.drawn === 0) {
+    return h("p.hint", "Drag around each object. From the next picture on, Saltag suggests boxes.");
+  }
+  const state = h("div.stack.tight", { role: "status" });
+  const summary = h("p.hint");
+  // Boxes that the user has deleted or moved are not suggested again.
+  const met = new Set(drawing.objects);
+  let unsure;
+
+  async function detect(options) {
+    const query = { objects_from: "boxes", max_objects: MAX_OBJECTS, ...options };
+    const asking = send(collection.calls.annotate(file, query), { signal });
+    const waiting = h("p.row.hint", h("span.spinner"), "Looking for objects…");
+    fill(state, waiting, preparation(collection, signal, asking));
+    const { objects } = await asking;
+    fill(state, summary);
+    return objects.map(({ label, box, confidence }) => ({ label, box, confidence }));
+  }
+
+  function unmet(found) {
+    const known = [...met, ...drawing.objects];
+    const isNew = ({ box }) => !known.some((other) => iou(box, other.box) > SAME_OBJECT_IOU);
+    return found.filter(isNew);
+  }
+
+  function add(found) {
+    for (const object of found) met.add(object);
+    if (found.length > 0) drawing.edit({ objects: [...drawing.objects, ...found] });
+  }
+
+  async function start() {
+    const found = await detect();
+    if (!drawing.canUndo && !drawing.canRedo) {
+      for (const object of found) met.add(object);
+      drawing.startFrom(found);
+      return onStart();
+    }
+    // The user has begun to draw, and nothing must appear under the pointer.
+    const offer = () => {
+      add(unmet(found));
+      fill(state, summary);
+    };
+    const left = unmet(found).length;
+    if (left > 0)
+      fill(state, h("div", keyed("small", "A", offer, `Add ${count(left, "suggestion")}`)));
+  }
+
+  async function more() {
+    unsure ??= await detect({ min_confidence: 0 });
+    const found = unmet(unsure).slice(0, stepSize());
+    add(found);
+    if (found.length === 0) fill(summary, "Saltag has no more to suggest.");
+  }
+
+  function fewer() {
+    const leastSure = drawing.objects
+      .filter(isSuggested)
+      .sort((a, b) => a.confidence - b.confidence);
+    const dropped = leastSure.slice(0, stepSize());
+    for (const object of dropped) met.delete(object);
+    drawing.remove(dropped);
+  }
+
+  function stepSize() {
+    return Math.max(1, Math.round(STEP * drawing.objects.length));
+  }
+
+  const explained = (work) => () =>
+    work().catch((error) => {
+      if (wasAborted(error)) return;
+      const retry = h("div", button("small", explained(work), "Try again"));
+      fill(state, notice("warning", `No suggestions. ${error.message}`), retry);
+    });
+
+  drawing.addEventListener("change", () => {
+    const howMany = drawing.objects.filter(isSuggested).length;
+    const some = `${count(howMany, "suggestion")}, dashed. Saving accepts what you leave.`;
+    fill(summary, howMany > 0 ? some : "No suggestion is shown.");
+  });
+  if (atOnce) explained(start)();
+  else fill(state, summary);
+  const amounts = h(
+    "div.row",
+    keyed("small", "M", explained(more), "Suggest more"),
+    keyed("small", "F", fewer, "Fewer"),
+  );
+  return h("div.stack.tight.suggestions", amounts, state);
+}

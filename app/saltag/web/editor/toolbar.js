@@ -1,0 +1,91 @@
+/** The buttons under the picture, and the list of gestures and keys. */
+
+import { h } from "../lib/dom.js";
+import { spanning } from "../lib/geometry.js";
+import { button } from "../ui/controls.js";
+import { openDialog } from "../ui/dialog.js";
+import { icon } from "../ui/icons.js";
+import { ZOOM_STEP } from "./keyboard.js";
+
+const NEW_BOX_SCREEN_PIXELS = 80;
+const HELP = {
+  Draw: "Drag, also over other boxes; over the selected one, hold Shift. B puts a box in the middle.",
+  Select:
+    "Click or tap, and again for the box beneath. Comma and full stop step through them. Escape lets go.",
+  Move: "Drag the selected box, or press the arrow keys.",
+  Resize: "Drag its sides or corners, or press Shift and the arrow keys.",
+  Label: "1 to 9, or L to type one. It goes to the selected box and to the next ones.",
+  Delete: "Delete or Backspace.",
+  "Undo, redo": "Z and Y, with or without Control.",
+  Zoom: "The wheel, a pinch, or + and −. 0 shows the whole picture.",
+  Pan: "Drag with Space held, with the right button or with two fingers. With no box selected, the arrow keys.",
+  "Look beneath": "H hides the other boxes, and shows them again.",
+};
+
+export function toolbar(viewport, drawing, onDrawn) {
+  function addBox() {
+    const side = NEW_BOX_SCREEN_PIXELS / viewport.scale;
+    const { width, height } = drawing.objects.at(-1)?.box ?? { width: side, height: side };
+    const { x, y } = viewport.centre;
+    const corner = (sign) => ({ x: x + (sign * width) / 2, y: y + (sign * height) / 2 });
+    drawing.add(spanning(corner(-1), corner(1), viewport.size));
+    onDrawn();
+  }
+
+  function step(by) {
+    const { objects, selected } = drawing;
+    const index = selected ? objects.indexOf(selected) + by : Math.min(by, 0);
+    drawing.select(objects.at(index % objects.length));
+    if (drawing.selected) viewport.reveal(drawing.selected.box);
+  }
+
+  function hideOthers() {
+    hide.setAttribute("aria-pressed", viewport.element.classList.toggle("bare"));
+  }
+
+  const undo = tool("undo", "Undo", "Z", () => drawing.undo());
+  const redo = tool("redo", "Redo", "Y", () => drawing.redo());
+  const remove = tool("trash", "Delete the box", "Delete", () =>
+    drawing.remove([drawing.selected]),
+  );
+  const hide = tool("hide", "Hide the other boxes", "H", hideOthers);
+  hide.setAttribute("aria-pressed", false);
+  drawing.addEventListener("change", () => {
+    // Not `disabled`, which would take the focus from the button that was just pressed.
+    undo.setAttribute("aria-disabled", !drawing.canUndo);
+    redo.setAttribute("aria-disabled", !drawing.canRedo);
+    remove.setAttribute("aria-disabled", !drawing.selected);
+  });
+  const groups = [
+    [
+      tool("box", "New box", "B", addBox),
+      remove,
+      tool("previous", "Previous box", ",", () => step(-1)),
+      tool("next", "Next box", ".", () => step(1)),
+    ],
+    [undo, redo],
+    [
+      tool("zoomOut", "Zoom out", "-", () => viewport.zoomBy(1 / ZOOM_STEP)),
+      tool("zoomIn", "Zoom in", "+", () => viewport.zoomBy(ZOOM_STEP)),
+      tool("fit", "Whole picture", "0", () => viewport.fit()),
+    ],
+    [hide, tool("help", "Gestures and keys", "?", showHelp)],
+  ];
+  return h(
+    "div.toolbar",
+    groups.map((tools) => h("div", tools)),
+  );
+}
+
+function tool(symbol, name, key, work) {
+  const element = button("small quiet", work, icon(symbol));
+  element.setAttribute("aria-label", name);
+  element.setAttribute("aria-keyshortcuts", key);
+  element.title = `${name} (${key})`;
+  return element;
+}
+
+function showHelp() {
+  const rows = Object.entries(HELP).map(([task, how]) => [h("dt", task), h("dd", how)]);
+  openDialog({ title: "Gestures and keys", body: h("dl.facts", rows) });
+}

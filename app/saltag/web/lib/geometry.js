@@ -1,0 +1,53 @@
+/** Boxes as the API has them: `{ x, y, width, height }`. Points are `{ x, y }`. */
+
+export function clamp(value, least, most) {
+  return Math.min(Math.max(value, least), most);
+}
+
+export function area({ width, height }) {
+  return width * height;
+}
+
+export function contains(box, { x, y }) {
+  return x >= box.x && x <= box.x + box.width && y >= box.y && y <= box.y + box.height;
+}
+
+export function sharedArea(a, b) {
+  const across = Math.min(a.x + a.width, b.x + b.width) - Math.max(a.x, b.x);
+  const down = Math.min(a.y + a.height, b.y + b.height) - Math.max(a.y, b.y);
+  return Math.max(across, 0) * Math.max(down, 0);
+}
+
+/** Intersection over union. */
+export function iou(a, b) {
+  const shared = sharedArea(a, b);
+  return shared / (area(a) + area(b) - shared);
+}
+
+/** Between two corners, in whole pixels: at least one each way, and inside a picture of `size`. */
+export function spanning(a, b, size) {
+  const [x, width] = span(a.x, b.x, size.width);
+  const [y, height] = span(a.y, b.y, size.height);
+  return { x, y, width, height };
+}
+
+export function moved(box, by, size) {
+  const x = clamp(Math.round(box.x + by.x), 0, size.width - box.width);
+  const y = clamp(Math.round(box.y + by.y), 0, size.height - box.height);
+  return { ...box, x, y };
+}
+
+/** `sides` are those that move, as compass letters: "n", or "se" for a corner. */
+export function resized(box, sides, by, size) {
+  const shift = (side, distance) => (sides.includes(side) ? distance : 0);
+  return spanning(
+    { x: box.x + shift("w", by.x), y: box.y + shift("n", by.y) },
+    { x: box.x + box.width + shift("e", by.x), y: box.y + box.height + shift("s", by.y) },
+    size,
+  );
+}
+
+function span(a, b, length) {
+  const start = clamp(Math.round(Math.min(a, b)), 0, length - 1);
+  return [start, clamp(Math.round(Math.max(a, b)), start + 1, length) - start];
+}

@@ -1,0 +1,89 @@
+/** Boxes over a picture, in their labels' colours, with as many captions as there is room for. */
+
+import { h } from "../lib/dom.js";
+import { percent } from "../lib/format.js";
+import { area, clamp, sharedArea } from "../lib/geometry.js";
+import { colourOf } from "./legend.js";
+
+// These three are also in boxes.css.
+const CAPTION_FONT = "600 12px system-ui, sans-serif";
+const CAPTION_HEIGHT = 17;
+const CAPTION_PADDING = 8;
+const WIDEST_CAPTION = 180;
+// Among more boxes than this, a caption that is wider than its box would hide the neighbours.
+const FEW = 12;
+
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+ruler.font = CAPTION_FONT;
+
+/** A layer that covers a picture of `size`. `show` takes its objects, and the selected one. */
+export function boxLayer(collection, size) {
+  const element = h("div.boxes", { "aria-hidden": "true" });
+  let views = new Map();
+  let selected;
+
+  function show(objects, chosen) {
+    const viewOf = (object) => views.get(object) ?? boxView(collection, object, size);
+    const next = new Map(objects.map((object) => [object, viewOf(object)]));
+    for (const [object, { frame }] of views) if (!next.has(object)) frame.remove();
+    for (const [object, { frame }] of next) {
+      if (!frame.parentNode) element.append(frame);
+      frame.classList.toggle("selected", object === chosen);
+    }
+    [views, selected] = [next, chosen];
+    placeCaptions();
+  }
+
+  function placeCaptions() {
+    const layerWidth = element.clientWidth;
+    const scale = layerWidth / size.width;
+    const taken = [];
+    const isFree = (place) => place.y >= 0 && !taken.some((other) => sharedArea(place, other));
+    for (const object of new Set([selected, ...views.keys()].filter(Boolean))) {
+      const { caption, width } = views.get(object);
+      const [left, top] = [object.box.x * scale, object.box.y * scale];
+      const x = clamp(left, 0, layerWidth - width);
+      const places = [top - CAPTION_HEIGHT, top].map((y) => ({
+        x,
+        y,
+        width,
+        height: CAPTION_HEIGHT,
+      }));
+      const fits = views.size <= FEW || object === selected || width <= object.box.width * scale;
+      const place = fits && places.find(isFree);
+      if (place) taken.push(place);
+      caption.classList.toggle("crowded", !place);
+      const { y } = place || places.find(({ y }) => y >= 0);
+      caption.style.translate = `${x - left}px ${y - top}px`;
+    }
+  }
+
+  new ResizeObserver(placeCaptions).observe(element);
+  return { element, show };
+}
+
+/** CSS properties that put an element where `box` is. */
+export function placement(box, size) {
+  return {
+    left: `${(100 * box.x) / size.width}%`,
+    top: `${(100 * box.y) / size.height}%`,
+    width: `${(100 * box.width) / size.width}%`,
+    height: `${(100 * box.height) / size.height}%`,
+  };
+}
+
+function boxView(collection, { label, box, confidence }, size) {
+  const isFound = confidence !== undefined;
+  const sureness = isFound ? ` ${percent(confidence)}` : "";
+  const name = label || "Unnamed";
+  const caption = h("span.box-caption", h("bdi", name), sureness);
+  const style = {
+    ...placement(box, size),
+    "--mark": colourOf(collection, label),
+    // Small boxes lie on top, where the pointer can reach them.
+    "--depth": Math.round(1000 * (1 - Math.sqrt(area(box) / area(size)))),
+  };
+  const width = ruler.measureText(name + sureness).width + CAPTION_PADDING;
+  const frame = h(isFound ? "div.box.found" : "div.box", { style }, caption);
+  return { frame, caption, width: Math.min(width, WIDEST_CAPTION) };
+}

@@ -1,0 +1,57 @@
+/** What a screen says about finding objects from boxes: its progress, and how to switch it on. */
+
+import { send } from "../api/http.js";
+import { fill, h } from "../lib/dom.js";
+import { percent } from "../lib/format.js";
+import { pause } from "../lib/tasks.js";
+import { button } from "./controls.js";
+import { notice } from "./states.js";
+
+const POLL_MS = 1000;
+
+/** Shows the model's download and the learning of boxes, while they last or `awaited` is pending. */
+export function preparation(collection, signal, awaited) {
+  const element = h("div.stack.tight.slot");
+  let isAwaiting = Boolean(awaited);
+  Promise.allSettled([awaited]).then(() => {
+    isAwaiting = false;
+  });
+
+  async function follow(info) {
+    fill(element, info.preparing && progress(info.preparing));
+    if (!isAwaiting && !info.preparing && info.settled) return;
+    await pause(POLL_MS);
+    // Not `refresh`, which would redraw the screen each second.
+    await follow(await send(collection.calls.info(), { signal }));
+  }
+
+  // If the server has gone, the request that the user waits for says so.
+  if (collection.info?.drawn > 0) follow(collection.info).catch(() => fill(element));
+  return element;
+}
+
+function progress({ task, done, total, error }) {
+  if (error) return notice("warning", `${task} is held up. ${error}`);
+  return [
+    h("p.row.spread.hint", h("span", task), total > 0 && h("span", percent(done / total))),
+    h("progress", { value: done, max: total, "aria-label": task }),
+  ];
+}
+
+/** Boxes change no caller's answers in a collection with whole-picture labels, until this is taken. */
+export function offerToUseBoxes(collection, signal, onSwitch) {
+  const element = h("div.slot");
+  async function use() {
+    await collection.apply(collection.calls.change({ objects_from: "boxes" }));
+    onSwitch?.();
+  }
+  function show() {
+    const { drawn, objects_from } = collection.info;
+    const text = h("p", "Answers do not use your boxes yet: they outline what stands out.");
+    const offer = h("div.row", text, button("small", use, "Find objects from boxes"));
+    fill(element, drawn > 0 && objects_from === "saliency" && notice("warning", offer));
+  }
+  collection.addEventListener("change", show, { signal });
+  show();
+  return element;
+}
