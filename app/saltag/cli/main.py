@@ -11,6 +11,7 @@ from saltag.cli import collections, keys, label_studio, labels, models
 from saltag.cli.answers import annotate, classify
 from saltag.cli.evaluate import evaluate
 from saltag.cli.learn import export, learn
+from saltag.cli.preview import preview
 from saltag.cli.queues import audit, confirm, relabel, review
 from saltag.cli.saliency import saliency
 from saltag.cli.serve import serve
@@ -22,7 +23,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     *(serve, learn, classify, annotate),
     *(evaluate, audit, review, confirm, relabel),
-    *(undo, export, saliency),
+    *(undo, export, saliency, preview),
 ):
     app.command()(command)
 for group in (collections, labels, keys, label_studio, models):

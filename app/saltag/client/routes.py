@@ -88,6 +88,11 @@ class ServerRoutes:
         return Call("POST", "/v1/saliency", bytes, parameters, upload=Upload.of(picture))
 
     @route
+    def preview(self, picture: Picture) -> Call[bytes]:
+        """The picture as Saltag reads it: an upright JPEG of at most 4,096 pixels a side."""
+        return Call("POST", "/v1/preview", bytes, upload=Upload.of(picture))
+
+    @route
     def collections(self) -> Call[CollectionList]:
         return Call("GET", "/v1/admin/collections", CollectionList.model_validate_json)
 

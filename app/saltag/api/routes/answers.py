@@ -17,12 +17,17 @@ from saltag.schemas import (
     ClassifyOptions,
     SaliencyOptions,
 )
+from saltag.schemas.base import Input
 
 router = APIRouter(route_class=QueryRoute, tags=["answers"])
 
 
 class PngResponse(Response):
     media_type = "image/png"
+
+
+class JpegResponse(Response):
+    media_type = "image/jpeg"
 
 
 @router.post(f"{COLLECTION}/classify", openapi_extra=upload_in_docs("image"))
@@ -68,3 +73,15 @@ async def saliency(
     # A small upload can give a large PNG, and many such requests may have been queued already.
     usage_of(request).require_room("memory", len(png))
     return PngResponse(png)
+
+
+@router.post("/v1/preview", response_class=JpegResponse, openapi_extra=upload_in_docs("image"))
+async def preview(request: Request, saltag: Saltag) -> Response:
+    """The picture as Saltag reads it: an upright JPEG of at most 4,096 pixels a side."""
+    ticket = ticket_for(request, live=True)
+    async with picture_upload(request, ticket) as upload:
+        # It takes no option, so this refuses any.
+        with_form_fields(Input(), request, upload.fields)
+        jpeg = await saltag.extractor.draw_preview(upload.data, ticket)
+    usage_of(request).require_room("memory", len(jpeg))
+    return JpegResponse(jpeg)

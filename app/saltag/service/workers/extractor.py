@@ -64,6 +64,9 @@ class Extractor:
         await self.fetch(METHODS[method].models)
         return await self._pool.run(ticket, jobs.draw_saliency, method, options.output, data)
 
+    async def draw_preview(self, data: bytes, ticket: Ticket) -> bytes:
+        return await self._pool.run(ticket, jobs.draw_preview, data)
+
     async def fetch(self, models: Iterable[Model], progress: Progress | None = None) -> None:
         for model in models:
             if model.name not in self._ready:

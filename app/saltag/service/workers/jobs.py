@@ -18,6 +18,7 @@ from saltag.vision.saliency.registry import METHODS
 
 # Objects are described from crops, which want more pixels than the whole picture does.
 _DETAIL_FOR_OBJECTS = 2
+_PREVIEW_SIDE = 4096
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,10 @@ def draw_saliency(bench: Workbench, method: str, output: SaliencyOutput, data: b
     with bench.stage("saliency"):
         saliency = METHODS[method].compute(picture.pixels, bench.networks)
         return render(data, saliency, picture, output)
+
+
+def draw_preview(bench: Workbench, data: bytes) -> bytes:
+    return thumbnail(bench.decode(data, _PREVIEW_SIDE // 2).pixels, _PREVIEW_SIDE, quality=90)
 
 
 def _description(picture: Picture, vector: Vector, with_thumbnail: bool) -> Description:

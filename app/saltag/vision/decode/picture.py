@@ -85,17 +85,17 @@ def decode(data: bytes, *, min_side: int | None = None, max_pixels: int | None =
     return Picture(np.asarray(image), width, height, media_type)
 
 
-def thumbnail(pixels: Pixels) -> bytes:
-    """A small JPEG without metadata."""
+def thumbnail(pixels: Pixels, side: int = THUMBNAIL_SIDE, quality: int = 80) -> bytes:
+    """A JPEG without metadata, of at most `side` pixels each way."""
     height, width = pixels.shape[:2]
-    scale = min(1, THUMBNAIL_SIDE / max(width, height))
+    scale = min(1, side / max(width, height))
     size = max(1, round(width * scale)), max(1, round(height * scale))
     # Averaging takes several times as long, and shows only in a large reduction.
     small = cv2.resize(
         pixels, size, interpolation=cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR
     )
     _, data = cv2.imencode(
-        ".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 80]
+        ".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality]
     )
     return data.tobytes()
 
