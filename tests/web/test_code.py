@@ -68,14 +68,19 @@ def test_the_code_of_every_action_runs(tab, server, collection, language, run, t
             const { server, callsFor } = await import("./web/api/calls.js");
             const { asCurl, asPython } = await import("./web/api/snippets.js");
             const [calls, file] = [callsFor(name), new File([], fileName)];
+            const box = { x: 1, y: 2, width: 30, height: 40 };
             return [
                 calls.create({ pipeline: "dinov2" }),
                 calls.change({ strictness: 0.25, review_limit: 0 }),
                 calls.import("p.zip", { replace: true, negatives: ["coffee"], label: undefined }),
                 calls.add(file, { negative: true }, "one"),
                 calls.undo("one"),
+                calls.add(file, { objects: [{ label, box }], complete: false }, "two"),
+                calls.undo("two"),
+                calls.draw(id, { objects: [{ label, box }], complete: true }),
+                calls.draw(id, { objects: null, complete: null }),
                 calls.classify(file),
-                calls.annotate(file),
+                calls.annotate(file, { objects_from: "boxes", max_objects: 5 }),
                 server.saliency(file, { method: "tokens", output: "mask" }),
                 calls.relabel(id, { labels: ["wall"] }),
                 calls.declareLabel("wall", null),

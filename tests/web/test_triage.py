@@ -17,7 +17,7 @@ def test_reviewing(tab, pets):
         pets.add(photo("cat", 10 + number), review=True, refs=f"{number}.jpg")
 
     def shown():
-        return next(pets.examples(ref=tab.page.locator("figcaption").inner_text())).id
+        return next(pets.examples(ref=tab.page.locator(".ref").inner_text())).id
 
     tab.visit(pets, "review")
     expect(tab.heading("Is this cat?")).to_be_visible()
@@ -52,7 +52,7 @@ def test_skipping_reaches_past_the_first_page(tab, pets):
 
     seen = set()
     for left in reversed(range(22)):
-        seen.add(tab.page.locator("figcaption").inner_text())
+        seen.add(tab.page.locator(".ref").inner_text())
         press(tab, "s", until=f"{left} left")
 
     assert len(seen) == 22
@@ -65,9 +65,13 @@ def test_auditing(tab, collection):
     expect(tab.heading("Labelled coffee")).to_be_visible()
     expect(tab.main).to_contain_text("planted.jpg")
 
-    press(tab, "k", until="Last: coffee")
-    assert collection.example(planted).labels == ["coffee"]
+    press(tab, "k", until="Last: kept")
+    assert (collection.example(planted).labels, collection.example(planted).keep) == (
+        ["coffee"],
+        True,
+    )
     press(tab, "z", until="planted.jpg")
+    assert not collection.example(planted).keep
     press(tab, "Enter", until="Last: cat")
     assert collection.example(planted).labels == ["cat"]
 

@@ -69,13 +69,13 @@ def test_a_format_that_the_browser_lacks_still_shows(tab, pets):
     tab.visit(pets, "try")
 
     tab.choose("Choose a picture", {"scan.tif": tiff})
-    expect(tab.page.get_by_alt_text("Its object")).to_be_visible()
+    expect(tab.page.get_by_alt_text("Your picture")).to_be_visible()
     tab.page.get_by_role("button", name="right cat").click()
     expect(tab.page.locator(".strip li")).to_have_count(5)
     tab.page.locator(".strip button").first.click()
 
     expect(tab.dialog).to_contain_text("TIFF")
-    expect(tab.dialog.locator(".reduced img")).to_be_visible()
+    expect(tab.dialog.locator(".large-picture > img")).to_be_visible()
 
 
 def test_a_file_that_is_no_picture_is_explained_and_never_drawn(tab, pets):

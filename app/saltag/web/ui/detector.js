@@ -33,8 +33,8 @@ export function preparation(collection, signal, awaited) {
 function progress({ task, done, total, error }) {
   if (error) return notice("warning", `${task} is held up. ${error}`);
   return [
-    h("p.row.spread.hint", h("span", task), total > 0 && h("span", percent(done / total))),
-    h("progress", { value: done, max: total, "aria-label": task }),
+    h("p.row.spread.hint", h("span", task), done > 0 && h("span", percent(done / total))),
+    h("progress", { value: done > 0 && done, max: total, "aria-label": task }),
   ];
 }
 

@@ -1,0 +1,247 @@
+"""The box editor, from Examples, Review and Try."""
+
+import io
+from itertools import combinations
+
+import pytest
+from PIL import ExifTags, Image
+from playwright.sync_api import expect
+
+from tests.support.browser import PHONE
+from tests.support.photos import encoded, photo
+
+FACE = {"label": "face", "box": {"x": 40, "y": 30, "width": 120, "height": 100}}
+PRESS_N_AGAIN_ON_THE_NEXT_PICTURE = """() => {
+    const desk = document.querySelector(".desk");
+    new MutationObserver((_, watcher) => {
+        if (!desk.textContent.includes("1 left")) return;
+        watcher.disconnect();
+        setTimeout(() => desk.querySelector("[aria-keyshortcuts=N]").click());
+    }).observe(desk, { childList: true });
+}"""
+
+
+def on_screen(tab, x, y):
+    """`x` and `y` are pixels of a picture that is 240 wide, as the photos are."""
+    sheet = tab.page.locator(".sheet").bounding_box()
+    scale = sheet["width"] / 240
+    return sheet["x"] + x * scale, sheet["y"] + y * scale
+
+
+def drag(tab, start, end):
+    tab.page.mouse.move(*on_screen(tab, *start))
+    tab.page.mouse.down()
+    tab.page.mouse.move(*on_screen(tab, *end), steps=2)
+    tab.page.mouse.up()
+
+
+def press(tab, *keys):
+    for key in keys:
+        tab.page.keyboard.press(key)
+
+
+def boxes(collection, example_id):
+    objects = collection.example(example_id).objects
+    return objects and [(o.label, o.box.x, o.box.y, o.box.width, o.box.height) for o in objects]
+
+
+def open_editor(tab, collection):
+    tab.visit(collection, "examples")
+    tab.page.locator(".grid .caption").first.click()
+    tab.dialog.get_by_role("button", name="boxes").click()
+    expect(tab.page.get_by_role("application")).to_be_focused()
+
+
+def save(tab):
+    press(tab, "Enter")
+    expect(tab.page.locator(".editor")).to_have_count(0)
+
+
+@pytest.fixture
+def drawn(collection):
+    return collection.add(photo("cat"), objects=[FACE]).id
+
+
+def test_the_mouse_draws_moves_and_resizes_at_any_zoom(tab, collection, drawn):
+    open_editor(tab, collection)
+
+    drag(tab, (60, 50), (100, 80))
+    tab.page.keyboard.type("leye\n")
+    tab.page.mouse.wheel(0, -200)
+    expect(tab.page.locator(".sheet")).not_to_be_in_viewport(ratio=1)
+    drag(tab, (80, 60), (90, 65))
+    drag(tab, (110, 85), (120, 90))
+    press(tab, "0")
+    drag(tab, (200, 150), (250, 184))
+    drag(tab, (10, 10), (30, 30))
+    press(tab, "Delete", "Control+z", "Control+Shift+z")
+    save(tab)
+
+    assert boxes(collection, drawn) == [
+        ("face", 40, 30, 120, 100),
+        ("eye", 70, 55, 50, 35),
+        ("eye", 200, 150, 40, 30),
+    ]
+    expect(tab.dialog.locator(".box")).to_have_count(3)
+    press(tab, "Escape")
+    expect(tab.page.locator(".grid .caption")).to_have_text("3 boxes: eye, face")
+
+
+def test_the_keyboard_alone_does_the_same(tab, collection, drawn):
+    open_editor(tab, collection)
+
+    press(tab, ".", "ArrowRight", "ArrowRight", "Shift+ArrowUp", "b", "z", "y", "o")
+    expect(tab.page.locator(".easel [role=status]")).to_contain_text("2 of 2: face, 120 × 99")
+    save(tab)
+
+    assert boxes(collection, drawn) == [("face", 42, 30, 120, 99), ("face", 60, 41, 120, 99)]
+    assert collection.example(drawn).complete is False
+
+
+def test_one_finger_draws_and_two_zoom(open_tab, server, collection, drawn):
+    tab = open_tab(**PHONE).sign_in(server.key)
+    open_editor(tab, collection)
+    session = tab.context.new_cdp_session(tab.page)
+
+    def touch(*steps):
+        for kind, points in steps:
+            fingers = [{"id": n, "x": x, "y": y} for n, (x, y) in enumerate(points)]
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+
+    a, b, c = (on_screen(tab, *point) for point in [(100, 90), (160, 120), (220, 150)])
+    touch(("touchStart", [b]), ("touchMove", [c]), ("touchEnd", []))
+    # The first finger of a pinch has often begun a box.
+    touch(("touchStart", [a]), ("touchMove", [(a[0] - 20, a[1] - 20)]))
+    touch(("touchStart", [(a[0] - 20, a[1] - 20), b]), ("touchMove", [a, c]), ("touchEnd", []))
+    expect(tab.page.locator(".sheet")).not_to_be_in_viewport(ratio=1)
+    save(tab)
+
+    assert boxes(collection, drawn)[1:] == [("face", 160, 120, 60, 30)]
+
+
+@pytest.mark.parametrize("image_format", ["JPEG", "WEBP", "TIFF"])
+def test_a_turned_picture_shows_upright(tab, collection, image_format):
+    upright = Image.new("RGB", (240, 180))
+    upright.paste("white", (0, 0, 120, 90))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 3
+    collection.add(encoded(upright.rotate(180), image_format, exif=exif), review=True)
+    open_editor(tab, collection)
+
+    shown = Image.open(io.BytesIO(tab.page.locator(".sheet").screenshot())).convert("L")
+
+    corners = shown.resize((2, 2), Image.Resampling.NEAREST).tobytes()
+    assert [level > 128 for level in corners] == [True, False, False, False]
+
+
+def test_no_work_is_lost(tab, collection, drawn):
+    tab.expect_failed_requests("ERR_FAILED")
+    tab.page.on("dialog", lambda leaving: leaving.accept())
+    open_editor(tab, collection)
+    drag(tab, (170, 10), (200, 40))
+
+    press(tab, "Escape", "Escape")
+    expect(tab.heading("Discard your changes?")).to_be_visible()
+    tab.page.reload()
+    open_editor(tab, collection)
+    expect(tab.dialog).to_contain_text("unsaved boxes are back")
+
+    tab.page.route("**/examples/*", lambda route: route.abort(), times=1)
+    press(tab, "Enter")
+    expect(tab.page.get_by_role("alert")).to_contain_text("Not saved")
+
+    collection.draw(drawn, [])
+    press(tab, "Enter")
+    expect(tab.heading("Replace the other boxes?")).to_be_visible()
+    assert boxes(collection, drawn) == []
+    tab.press_in_dialog("Replace them")
+    expect(tab.page.locator(".editor")).to_have_count(0)
+    assert len(boxes(collection, drawn)) == 2
+
+
+def test_captions_never_overlap_and_zooming_shows_more(tab, collection):
+    corners = [(x, y) for x in range(0, 240, 10) for y in range(0, 50, 10)]
+    objects = [
+        {"label": "seedling", "box": {"x": x, "y": y + 60, "width": 9, "height": 9}}
+        for x, y in corners
+    ]
+    collection.add(photo("brick"), objects=objects)
+    open_editor(tab, collection)
+    captions = tab.page.locator(".editor .box-caption:not(.crowded)")
+    expect(captions).to_have_count(0)
+
+    press(tab, "+", "+")
+
+    expect(captions).to_have_count(120)
+    places = captions.evaluate_all("all => all.map((c) => c.getBoundingClientRect().toJSON())")
+    for a, b in combinations(places, 2):
+        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        assert across <= 0 or abs(a["top"] - b["top"]) >= a["height"]
+
+
+def test_review_leads_from_the_first_box_to_suggestions(tab, collection):
+    ids = {
+        f"{n}.jpg": collection.add(photo("cat", n), review=True, refs=f"{n}.jpg").id
+        for n in range(3)
+    }
+    tab.visit(collection, "try")
+    tab.page.get_by_role("link", name="draw boxes").click()
+    expect(tab.page.get_by_role("application")).to_be_focused()
+    first = ids[tab.page.locator(".ref").inner_text()]
+
+    drag(tab, (20, 10), (200, 170))
+    tab.page.keyboard.type("cat\n")
+    press(tab, "Enter")
+    expect(tab.main).to_contain_text("2 left")
+    assert boxes(collection, first) == [("cat", 20, 10, 180, 160)]
+    expect(tab.page.locator(".box.found").first).to_contain_text("cat")
+
+    tab.wait_until_loaded()
+    press(tab, "p")
+    expect(tab.main).to_contain_text("unsaved boxes are back")
+    assert collection.example(first).state == "review"
+    tab.wait_until_loaded()
+    press(tab, "Enter")
+    expect(tab.main).to_contain_text("2 left")
+    tab.wait_until_loaded()
+
+    second = ids[tab.page.locator(".ref").inner_text()]
+    tab.page.evaluate(PRESS_N_AGAIN_ON_THE_NEXT_PICTURE)
+    press(tab, "n")
+    expect(tab.main).to_contain_text("1 left")
+    tab.wait_until_loaded()
+    assert (boxes(collection, second), collection.info().waiting) == ([], 1)
+
+
+def test_try_offers_the_switch_counts_and_is_corrected(tab, pets):
+    pets.draw(next(pets.examples()).id, [FACE])
+    tab.visit(pets, "try")
+    tab.paste(photo("cat"))
+
+    tab.button("Find objects from boxes").click()
+    expect(tab.page.locator(".legend")).to_contain_text("face")
+    assert pets.info().objects_from == "boxes"
+
+    tab.paste(photo("cat", 9))
+    tab.page.get_by_role("button", name="boxes").click()
+    expect(tab.page.get_by_role("application")).to_be_focused()
+    found = tab.dialog.locator(".box").count()
+    drag(tab, (200, 10), (230, 40))
+    save(tab)
+    assert len(next(pets.examples(ref="image.png")).objects) == found + 1
+
+
+def test_labels_and_examples_know_of_boxes(tab, collection, drawn):
+    collection.add(photo("brick"), objects=[])
+    collection.add(photo("rocket"), "rocket")
+    tab.visit(collection, "examples")
+    captions = tab.page.locator(".grid .caption")
+    expect(captions).to_have_text(["1 box: face", "Holds nothing", "rocket"])
+
+    tab.page.get_by_label("Show", exact=True).select_option("Boxes not drawn (1)")
+    expect(captions).to_have_text(["rocket"])
+
+    tab.visit(collection, "labels")
+    expect(tab.page.locator("[data-column=Boxes]")).to_have_text(["1", "0"])
+    tab.button("Remove").first.click()
+    expect(tab.dialog).to_contain_text("its 1 box will be deleted")
