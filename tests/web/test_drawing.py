@@ -168,7 +168,7 @@ def test_captions_never_overlap_and_zooming_shows_more(tab, collection):
     collection.add(photo("brick"), objects=objects)
     open_editor(tab, collection)
     captions = tab.page.locator(".editor .box-caption:not(.crowded)")
-    expect(captions).to_have_count(0)
+    assert 0 < captions.count() < 24, "only above the first row is there room"
 
     press(tab, "+", "+")
 

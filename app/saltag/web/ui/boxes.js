@@ -5,12 +5,12 @@ import { percent } from "../lib/format.js";
 import { area, clamp, sharedArea } from "../lib/geometry.js";
 import { colourOf } from "./legend.js";
 
-// These three are also in boxes.css.
+// These four are also in boxes.css.
 const CAPTION_FONT = "600 12px system-ui, sans-serif";
 const CAPTION_HEIGHT = 17;
 const CAPTION_PADDING = 8;
 const WIDEST_CAPTION = 180;
-// Among more boxes than this, a caption that is wider than its box would hide the neighbours.
+// Among more boxes than this, a caption that is wider than its box must cover no box.
 const FEW = 12;
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
@@ -38,23 +38,27 @@ export function boxLayer(collection, size) {
     const layerWidth = element.clientWidth;
     const scale = layerWidth / size.width;
     const taken = [];
-    const isFree = (place) => place.y >= 0 && !taken.some((other) => sharedArea(place, other));
+    const onScreen = ({ box: { x, y, width, height } }) => ({
+      x: x * scale,
+      y: y * scale,
+      width: width * scale,
+      height: height * scale,
+    });
+    const frames = new Map([...views.keys()].map((object) => [object, onScreen(object)]));
+    const all = [...frames.values()];
+    const covers = (place, others) => others.some((other) => sharedArea(place, other) > 1);
     for (const object of new Set([selected, ...views.keys()].filter(Boolean))) {
       const { caption, width } = views.get(object);
-      const [left, top] = [object.box.x * scale, object.box.y * scale];
+      const { x: left, y: top, width: boxWidth } = frames.get(object);
       const x = clamp(left, 0, layerWidth - width);
-      const places = [top - CAPTION_HEIGHT, top].map((y) => ({
-        x,
-        y,
-        width,
-        height: CAPTION_HEIGHT,
-      }));
-      const fits = views.size <= FEW || object === selected || width <= object.box.width * scale;
-      const place = fits && places.find(isFree);
+      const above = { x, y: top - CAPTION_HEIGHT, width, height: CAPTION_HEIGHT };
+      const places = [above, { ...above, y: top }].filter(({ y }) => y >= 0);
+      const mayCoverBoxes = views.size <= FEW || object === selected || width <= boxWidth;
+      const isFree = (place) => !covers(place, taken) && (mayCoverBoxes || !covers(place, all));
+      const place = places.find(isFree);
       if (place) taken.push(place);
       caption.classList.toggle("crowded", !place);
-      const { y } = place || places.find(({ y }) => y >= 0);
-      caption.style.translate = `${x - left}px ${y - top}px`;
+      caption.style.translate = `${x - left}px ${(place ?? places[0]).y - top}px`;
     }
   }
 

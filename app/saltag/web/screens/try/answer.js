@@ -21,6 +21,7 @@ const UNKNOWN_BECAUSE = {
 export function answerPanel({ access, collection, file, signal }, stage) {
   const element = h("div.stack", { tabindex: -1, "aria-live": "polite" });
   const nextSignal = latestOnly(signal);
+  let isUnfolded = false;
 
   function ask() {
     const signal = nextSignal();
@@ -43,12 +44,21 @@ export function answerPanel({ access, collection, file, signal }, stage) {
     const choices = access.isAdmin
       ? corrections(collection, classification, teach)
       : candidateList(classification, () => undefined);
-    return [
-      objects.counts,
+    const whole = [
       h("section.card", verdict(classification), tags, choices),
       objects.invitation,
       access.isAdmin && evidence(collection, classification.neighbors, ask),
     ];
+    if (collection.info?.objects_from !== "boxes") return [objects.counts, whole];
+    // One label says little of a picture with many objects.
+    const summary = h("summary", "The label of the whole picture");
+    const fold = {
+      open: isUnfolded,
+      ontoggle: ({ target }) => {
+        isUnfolded = target.open;
+      },
+    };
+    return [objects.counts, h("details", fold, summary, h("div.stack", whole))];
   }
 
   async function store(teaching) {

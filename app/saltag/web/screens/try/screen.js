@@ -34,7 +34,11 @@ export function tryScreen({ access, collection, signal }) {
     fill(
       element,
       heading("Try a picture", named(file.name), buttons("small")),
-      h("div.columns", stage.element, answerPanel(question, stage)),
+      h(
+        collection.info?.objects_from === "boxes" ? "div.columns.picture-first" : "div.columns",
+        stage.element,
+        answerPanel(question, stage),
+      ),
       saliencyCard(question),
     );
   }
