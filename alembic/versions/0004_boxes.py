@@ -35,6 +35,15 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_boxes_label_pk_example_pk"), "boxes", ["label_pk", "example_pk"])
 
+    op.create_table(
+        "former_labels",
+        sa.Column("collection_id", sa.Uuid(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("collection_id", "digest", name=op.f("pk_former_labels")),
+        _part_of("former_labels", "collection_id", "collections.id"),
+    )
+
     op.add_column("collections", sa.Column("objects_from", sa.Text()))
     op.add_column(
         "collections", sa.Column("boxed", sa.Boolean(), nullable=False, server_default=sa.false())

@@ -107,3 +107,11 @@ def test_the_first_box_switches_only_a_collection_without_labels(server, collect
     labelled.add(photo("cat"), "cat", objects=[drawn("cat")])
     assert labelled.info().objects_from == "saliency"
     assert labelled.change(objects_from="boxes").objects_from == "boxes"
+
+
+def test_undoing_and_redoing_an_import_restores_the_setting_and_the_numbers(collection):
+    collection.add(photo("cat"), objects=[drawn("cat"), drawn("dog")], batch="b")
+    collection.undo("b")
+    assert collection.info().objects_from == "saliency"
+    collection.add(photo("cat"), objects=[drawn("elk"), drawn("Dog"), drawn("cat")])
+    assert [label.number for label in collection.labels().items] == [1, 2, 3]

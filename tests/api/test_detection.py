@@ -57,7 +57,7 @@ def test_it_finds_counts_and_tags_what_was_drawn_and_follows_each_write(collecti
     assert collection.annotate(picture).counts == {"pea": 3, "tomato": 1}
     for example in collection.examples():
         collection.draw(example.id, None)
-    assert collection.annotate(picture, min_confidence=0).objects == []
+    assert collection.annotate(picture, objects_from="boxes", min_confidence=0).objects == []
     assert collection.example(ids[0]).state == "review"
 
 

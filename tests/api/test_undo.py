@@ -8,6 +8,8 @@ from saltag.errors import AmbiguousRef
 from saltag.schemas import ImportOptions
 from saltag.schemas.examples import example_id
 from tests.support.photos import photo, zipped
+from tests.support.server import wait_for
+from tests.support.workload import Write, labels_after, without
 
 
 def undo(collection, batch):
@@ -61,18 +63,46 @@ def test_undo_equals_replaying_the_other_writes(collection):
 
     @settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(st.lists(write, min_size=4, max_size=8), st.permutations(batches))
-    def check(writes, order):
-        for picture, label, batch in writes:
+    def check(sent, order):
+        writes = {example_id(picture): [] for picture in pictures}
+        for picture, label, batch in sent:
+            writes[example_id(picture)].append(Write(batch, label, None))
             collection.add(picture, label or (), review=not label, batch=batch, replace=True)
         for undone in order:
             undo(collection, undone)
-            writes = [write for write in writes if write[2] != undone]
-            expected = {example_id(picture): [] for picture, _, _ in writes}
-            expected |= {example_id(picture): [label] for picture, label, _ in writes if label}
+            writes = {picture: without(made, undone) for picture, made in writes.items()}
+            expected = {key: labels_after(made) for key, made in writes.items() if made}
             assert {e.id: e.labels for e in collection.examples()} == expected
         collection.delete()
 
     check()
+
+
+def test_a_picture_that_outlives_its_batch_stays_whole(collection):
+    box = {"label": "cat", "box": {"x": 1, "y": 2, "width": 30, "height": 40}}
+    added = collection.add(photo("cat"), "indoors", objects=[box], batch="b")
+    collection.add(photo("cat"), review=True, batch="later")
+    assert undo(collection, "b") == (0, 0, 1)
+    kept = collection.example(added.id)
+    assert (kept.labels, len(kept.objects)) == (["indoors"], 1)
+
+
+def test_a_nightly_import_stops_adding_batches(collection):
+    for night in range(20):
+        collection.add(photo("cat"), "cat", refs="cat.jpg", batch=f"night-{night}")
+    assert len(collection.batches().items) == 11
+
+
+def test_an_add_under_way_does_not_bring_a_deleted_collection_back(server, collection):
+    collection.create()
+    path, picture = f"/v1/admin/collections/{collection.name}/examples?label=cat", photo("cat")
+    with server.workers_frozen():
+        jobs = server.jobs_started()
+        upload = server.start_upload(path, len(picture), body=picture)
+        wait_for(lambda: server.jobs_started() > jobs)
+        collection.delete()
+    with upload:
+        assert upload.recv(100).startswith(b"HTTP/1.1 404")
 
 
 def test_a_path_of_two_imports_needs_a_batch_or_all(collection):

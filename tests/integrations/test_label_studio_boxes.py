@@ -83,6 +83,17 @@ def test_the_last_saved_boxes_count_and_earlier_ones_return_renamed(project):
     assert boxes(project)[1] == [("pet", *CAT_BOX[1:])]
 
 
+def test_a_removed_label_does_not_return_with_earlier_boxes(project):
+    project.annotate(project.task(photo("cat")), CAT)
+    one, other = project.task(PICTURE), project.task(PICTURE)
+    project.annotate(one, CAT)
+    project.annotate(other, COFFEE)
+    assert boxes(project)[1] == [COFFEE_BOX]
+    project.collection.remove_label("cat")
+    project.delete_task(other)
+    assert boxes(project) == [[], []]
+
+
 def test_a_correction_in_saltag_outlasts_its_annotation(project):
     task = project.task(PICTURE)
     annotation = project.annotate(task, CAT)

@@ -10,6 +10,7 @@ import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from PIL import Image
@@ -37,13 +38,25 @@ def noise(rng):
     return file.getvalue()
 
 
+def labels_after(writes):
+    return [write.label for write in writes if write.label][-1:]
+
+
+def without(writes, batch):
+    """A picture that outlives the batch that first added it keeps the label that it gave."""
+    left = [write for write in writes if write.batch != batch]
+    first = labels_after(takewhile(lambda write: write.batch == batch, writes))
+    if left and first and not left[0].label:
+        left[0] = left[0]._replace(label=first[0])
+    return left
+
+
 def agrees(example, writes):
     if not (example and writes):
         return not (example or writes)
-    labels = [write.label for write in writes if write.label][-1:]
     refs = {write.ref for write in writes if write.ref}
     # With no other name, a picture keeps the one that an undone batch gave it.
-    return example.labels == labels and refs <= {*example.refs} and bool(example.refs)
+    return example.labels == labels_after(writes) and refs <= {*example.refs} and bool(example.refs)
 
 
 class Writer:
@@ -92,9 +105,9 @@ class Writer:
             self._client = None
         return self._client is not None
 
-    def _add(self, picture_id, batches=None):
+    def _add(self, picture_id, batches=None, labels=(None, *LABELS)):
         batch = self._rng.choice(batches or [None, *self._batches])
-        write = Write(batch, self._rng.choice([None, *LABELS]), f"{batch}/{picture_id[:8]}")
+        write = Write(batch, self._rng.choice(labels), f"{self._rng.getrandbits(48):x}")
         options = {"review": not write.label, "refs": write.ref, "batch": batch, "replace": True}
         return (
             lambda to: to.add(self._pictures[picture_id], write.label or (), **options),
@@ -117,7 +130,10 @@ class Writer:
 
     def _import(self, _):
         batch, label = self._rng.choice(self._batches), self._rng.choice(LABELS)
-        paths = {i: f"{label}/{i[:8]}.png" for i in self._rng.sample(sorted(self.model), 4)}
+        paths = {
+            i: f"{label}/{self._rng.getrandbits(48):x}.png"
+            for i in self._rng.sample(sorted(self.model), 4)
+        }
         archive = zipped({path: self._pictures[i] for i, path in paths.items()})
         return (
             lambda to: to.import_archive(archive, ImportOptions(batch=batch, replace=True)),
@@ -126,13 +142,13 @@ class Writer:
 
     def _undo(self, _):
         batch = self._rng.choice(self._batches)
-        left = {i: [w for w in writes if w.batch != batch] for i, writes in self.model.items()}
+        left = {i: without(writes, batch) for i, writes in self.model.items()}
         return lambda to: to.undo(batch), left
 
     def _race(self, picture_id):
         """An add during an undo stays, whichever of them comes first."""
         undo, left = self._undo(picture_id)
-        add, added = self._add(picture_id, [None])
+        add, added = self._add(picture_id, [None], LABELS)
         self._halfway = (left, self.model | added)
 
         def send(to):
@@ -166,10 +182,10 @@ def run_workload(server, *, writers, steps, kills, seed=0):
     for writer in team:
         writer.check(writer.model)
     taught = {
-        picture_id: labels[-1:]
+        picture_id: labels
         for writer in team
         for picture_id, writes in writer.model.items()
-        if (labels := [write.label for write in writes if write.label])
+        if (labels := labels_after(writes))
     }
     answer = server.client.collection(collection.name).classify(
         noise(random.Random(0)), neighbors=100

@@ -158,9 +158,9 @@ def test_an_export_restores(upgraded):
 def test_a_picture_edited_before_the_upgrade_outlives_its_batch(start_server, tmp_path):
     recorded = facts("sqlite")["contents"]["collections"]["shapes"]["examples"]
     ids = {ref: example["id"] for example in recorded for ref in example["refs"]}
-    edited, renamed, added_anew = (ids[f"square/{number}.png"] for number in range(3))
-    # As 0.1.0 logs an edit, a rename, and an undo that is followed by a new import.
-    log = [[edited], [renamed, None], [added_anew, "another"], [added_anew]]
+    edited, renamed, restored = (ids[f"square/{number}.png"] for number in range(3))
+    # As 0.1.0 logs an undo that restores two pictures' labels, an edit, and a rename.
+    log = [[edited, restored], [edited], [renamed, None]]
     path = tmp_path / "data" / "saltag.db"
     path.parent.mkdir()
     path.write_bytes(unpacked("saltag.db.gz"))
@@ -172,4 +172,4 @@ def test_a_picture_edited_before_the_upgrade_outlives_its_batch(start_server, tm
         )
     shapes = start_server().client.collection("shapes")
     shapes.undo("first")
-    assert [found.id for found in shapes.look_up([edited, renamed, added_anew]).items] == [edited]
+    assert [found.id for found in shapes.look_up([edited, renamed, restored]).items] == [edited]

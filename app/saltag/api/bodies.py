@@ -65,11 +65,11 @@ async def with_json_body(request: Request, limit: int = MAX_JSON_BYTES) -> Reque
     return Request(request.scope, receive)
 
 
-async def read_json(request: Request, model: type[Model], limit: int) -> tuple[Model, int]:
-    """The body and its size in bytes, for a route that needs another limit than the usual."""
+async def read_json(request: Request, model: type[Model], limit: int) -> Model:
+    """For a route that needs another limit than the usual."""
     body = await _json_bytes(request, limit)
     try:
-        return model.model_validate_json(body), len(body)
+        return model.model_validate_json(body)
     except ValidationError as error:
         if (count := error.error_count()) > _MAX_ERRORS_LISTED:
             raise InvalidParameter(f"The body has {count:,} values that are not valid.") from error

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select
 
+from saltag.labels import same_labels
 from saltag.schemas.objects import DrawnBox, DrawnObject
 from saltag.storage import labels
-from saltag.storage.collections import Collection, owns
+from saltag.storage.collections import Collection
 from saltag.storage.sql import CHUNK_SIZE
 from saltag.storage.tables import boxes, drawings, examples
 from saltag.storage.tables import labels as label_table
@@ -21,6 +22,12 @@ class Drawing:
     complete: bool = True
     """False if the picture may hold more objects than these."""
     source: str = "api"
+
+    def with_label_renamed(self, old: str, new: str | None) -> "Drawing | None":
+        """With no new name its boxes go, which may leave an incomplete drawing saying nothing."""
+        renamed = ((new if same_labels([o.label], [old]) else o.label, o.box) for o in self.objects)
+        objects = tuple(DrawnObject(label=label, box=box) for label, box in renamed if label)
+        return Drawing(objects, self.complete, self.source) if objects or self.complete else None
 
 
 _BY_EXAMPLE = (
@@ -66,8 +73,14 @@ def replace(
 
 
 def count(connection: Connection, collection: Collection) -> int:
-    query = select(func.count()).where(owns(collection, drawings.c.example_pk))
-    return connection.execute(query.select_from(drawings)).scalar_one()
+    query = select(func.count()).select_from(drawings.join(examples))
+    return connection.execute(query.where(examples.c.collection_id == collection.id)).scalar_one()
+
+
+def has_boxes(connection: Connection, collection: Collection) -> bool:
+    is_used = exists().where(boxes.c.label_pk == label_table.c.pk)
+    query = select(label_table.c.pk).where(label_table.c.collection_id == collection.id, is_used)
+    return connection.scalar(query.limit(1)) is not None
 
 
 def ids_page(connection: Connection, collection: Collection, after: str) -> list[str]:

@@ -72,7 +72,7 @@ _BY_IDS = select(*_COLUMNS).where(_IN_COLLECTION, _HAS_ID)
 _REFS_BY_PK = select(refs.c.example_pk, refs.c.ref, refs.c.batch, refs.c.is_path).where(
     refs.c.example_pk.in_(bindparam("pks", expanding=True))
 )
-_REFS_BY_ID = select(examples.c.id, refs.c.ref).join(refs).where(_IN_COLLECTION, _HAS_ID)
+_REFS_BY_ID = select(examples.c.id, refs.c.ref).distinct().join(refs).where(_IN_COLLECTION, _HAS_ID)
 _INSERT = insert(examples)
 _INSERT_REF = insert(refs)
 _INSERT_ORIGINAL = insert(originals)
@@ -166,7 +166,7 @@ def refs_by_id(
 ) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {example_id: [] for example_id in ids}
     rows = connection.execute(_REFS_BY_ID, {"collection_id": collection.id, "ids": ids})
-    for example_id, ref in sorted(set(map(tuple, rows))):
+    for example_id, ref in sorted(map(tuple, rows)):
         found[example_id].append(ref)
     return found
 

@@ -59,9 +59,8 @@ def rewrite(
     connection: Connection, collection: Collection, edit: Callable[[Values], Values]
 ) -> None:
     """Pass every remembered value through `edit`."""
-    query = select(history.c.pk, history.c.before).where(
-        history.c.changed, owns(collection, history.c.example_pk)
-    )
+    query = select(history.c.pk, history.c.before).join(examples)
+    query = query.where(history.c.changed, examples.c.collection_id == collection.id)
     for pk, before in connection.execute(query).all():
         if (edited := edit(before)) != before:
             connection.execute(update(history).where(history.c.pk == pk).values(before=edited))

@@ -1,5 +1,6 @@
 """Queries on labels. A label exists while it is declared or has an example or a box."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,14 @@ from sqlalchemy import (
 from saltag.errors import LabelNotFound
 from saltag.labels import fold_label
 from saltag.storage.collections import Collection
-from saltag.storage.tables import boxes, collections, example_labels, examples, labels
+from saltag.storage.tables import (
+    boxes,
+    collections,
+    example_labels,
+    examples,
+    former_labels,
+    labels,
+)
 
 
 @dataclass(frozen=True)
@@ -68,8 +76,12 @@ def get(connection: Connection, collection: Collection, name: str) -> Label:
 def find_or_create(connection: Connection, collection: Collection, name: str) -> Label:
     if label := find(connection, collection, name):
         return label
-    number = _last_number(connection, collection) + 1
-    _set_last_number(connection, collection, number)
+    former = former_labels.c.collection_id == collection.id, former_labels.c.digest == _digest(name)
+    if number := connection.scalar(select(former_labels.c.number).where(*former)):
+        connection.execute(delete(former_labels).where(*former))
+    else:
+        number = _last_number(connection, collection) + 1
+        _set_last_number(connection, collection, number)
     values = {
         "collection_id": collection.id,
         "name": name,
@@ -91,6 +103,11 @@ def renumber(connection: Connection, collection: Collection, numbers: Mapping[st
             last += 1
             _update(connection, label, number=last)
     _set_last_number(connection, collection, last)
+    connection.execute(delete(former_labels).where(former_labels.c.collection_id == collection.id))
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(fold_label(name).encode()).hexdigest()
 
 
 def _last_number(connection: Connection, collection: Collection) -> int:
@@ -184,7 +201,7 @@ def detach_all(connection: Connection, example_pk: int) -> None:
 
 def prune(connection: Connection, collection_id: UUID, names: Sequence[str] = ()) -> None:
     """Forget labels that are neither declared nor used: those named, or else all such."""
-    unused = delete(labels).where(
+    unused = select(*_COLUMNS).where(
         labels.c.collection_id == collection_id,
         ~labels.c.declared,
         ~exists().where(example_labels.c.label_pk == labels.c.pk),
@@ -192,7 +209,11 @@ def prune(connection: Connection, collection_id: UUID, names: Sequence[str] = ()
     )
     if names:
         unused = unused.where(labels.c.folded.in_([fold_label(name) for name in names]))
-    connection.execute(unused)
+    for label in [Label(*row) for row in connection.execute(unused)]:
+        former = {"collection_id": collection_id, "digest": _digest(label.name)}
+        connection.execute(delete(former_labels).filter_by(**former))
+        connection.execute(insert(former_labels), {**former, "number": label.number})
+        remove(connection, label)
 
 
 def example_ids(connection: Connection, label: Label) -> list[str]:

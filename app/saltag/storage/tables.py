@@ -73,7 +73,7 @@ collections = Table(
     Column("review_limit", Integer, nullable=False, default=0),
     # Null until a user chooses, or the first box does.
     Column("objects_from", Text),
-    # It has had a box. Until then it pays nothing for the detector.
+    # It has a box. Without one, it pays nothing for the detector.
     Column("boxed", Boolean, nullable=False, server_default=false()),
     Column("last_label_number", Integer, nullable=False, server_default="0"),
     Column("revision", BigInteger, nullable=False),
@@ -144,6 +144,16 @@ labels = Table(
     Column("word_recipe", Text),
     Column("word_vector", LargeBinary),
     UniqueConstraint("collection_id", "folded"),
+)
+
+# The numbers of labels that went with their last example, in case they come back.
+former_labels = Table(
+    "former_labels",
+    metadata,
+    Column("collection_id", Uuid, _part_of("collections.id"), primary_key=True),
+    # Of the folded name, which is not to outlast its examples.
+    Column("digest", Text, primary_key=True),
+    Column("number", Integer, nullable=False),
 )
 
 example_labels = Table(

@@ -1,13 +1,22 @@
 """Managing examples."""
 
 import asyncio
+from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from saltag.api.access import AdminRoute
-from saltag.api.dependencies import ADMIN_COLLECTION, ExampleIdInPath, Name, Saltag, ticket_for
+from saltag.api.dependencies import (
+    ADMIN_COLLECTION,
+    ExampleIdInPath,
+    Name,
+    Saltag,
+    caller_of,
+    ticket_for,
+)
 from saltag.api.parameters import with_form_fields
 from saltag.api.quotas import usage_of
 from saltag.api.uploads import picture_upload, upload_in_docs
@@ -48,10 +57,13 @@ async def add_example(
     saltag: Saltag,
 ) -> AddedExample:
     """The next answer already uses it. The collection is made if need be."""
-    ticket = ticket_for(request, live=False)
+    # Settled before the upload, so that an add never brings back what is deleted meanwhile.
+    key = await asyncio.to_thread(saltag.collections.key_of, name)
+    check = partial(saltag.keys.require_valid, caller_of(request))
+    ticket = replace(ticket_for(request, live=False), check=check)
     async with picture_upload(request, ticket) as upload:
         options = with_form_fields(options, request, upload.fields)
-        added = await saltag.adding.add_upload(name, upload.data, options, ticket)
+        added = await saltag.adding.add_upload(key, upload.data, options, ticket)
     if added.outcome != "added":
         response.status_code = 200
     return added

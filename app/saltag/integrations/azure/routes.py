@@ -95,7 +95,7 @@ async def azure_predict(request: Request, saltag: Saltag) -> Json:
         async with picture_upload(request, ticket, "imageData") as upload:
             return await predict(upload.data)
     saltag.pool.require_room(ticket)
-    body, _ = await read_json(request, _ImageUrl, _MAX_URL_BODY_BYTES)
+    body = await read_json(request, _ImageUrl, _MAX_URL_BODY_BYTES)
     with key_memory(request) as hold:
         fetcher = Fetcher(saltag.settings)
         return await predict(await fetcher.fetch(parse_address(body.url), on_chunk=hold))

@@ -44,13 +44,13 @@ def latest_labels(choices: Set[Choice]) -> list[str]:
     return list({fold_label(label): label for label in labels}.values())
 
 
-def rename_label(work: UnitOfWork, old: str, new: str) -> None:
-    """Without this, a renamed label would pass for a correction."""
+def rename_label(work: UnitOfWork, old: str, new: str | None) -> None:
+    """Without this, a renamed label would pass for a correction, and a removed one come back."""
     renamed = {
-        choice.ref: choice._replace(label=new).ref
+        choice.ref: new and choice._replace(label=new).ref
         for choice in in_collection(work.connection, work.collection)
         if fold_label(choice.label) == fold_label(old) and choice.label != new
     }
     for example in examples.find_by_refs(work.connection, work.collection, list(renamed)):
         work.remove_refs(example, renamed)
-        work.add_refs(example, (renamed[ref] for ref in example.refs if ref in renamed), BATCH)
+        work.add_refs(example, filter(None, map(renamed.get, example.refs)), BATCH)

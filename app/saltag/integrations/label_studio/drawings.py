@@ -12,7 +12,6 @@ from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from saltag.integrations.label_studio.sources import PREFIX, Source
 from saltag.integrations.label_studio.tables import drawings
-from saltag.labels import fold_label
 from saltag.service.writes.unit_of_work import UnitOfWork
 from saltag.storage import tables as core
 from saltag.storage.collections import Collection
@@ -70,20 +69,15 @@ def has_taught_boxes(connection: Connection, collection: Collection, project: in
     return collection.boxed and bool(connection.scalar(query.where(is_projects, _STILL_NAMED)))
 
 
-def rename_label(work: UnitOfWork, old: str, new: str) -> None:
+def rename_label(work: UnitOfWork, old: str, new: str | None) -> None:
     """So that earlier boxes do not bring the old name back."""
     query = select(drawings).join(core.examples)
     query = query.where(core.examples.c.collection_id == work.collection.id, drawings.c.has_boxes)
     for row in work.connection.execute(query).all():
         drawing = _DRAWING.validate_python(row.drawing)
-        objects = tuple(
-            drawn.model_copy(update={"label": new})
-            if fold_label(drawn.label) == fold_label(old)
-            else drawn
-            for drawn in drawing.objects
-        )
-        if objects != drawing.objects:
-            renamed = _DRAWING.dump_python(replace(drawing, objects=objects), mode="json")
+        changed = drawing.with_label_renamed(old, new) or replace(drawing, objects=())
+        if changed != drawing:
+            renamed = _DRAWING.dump_python(changed, mode="json")
             key = drawings.c.example_pk == row.example_pk, drawings.c.source == row.source
             work.connection.execute(update(drawings).where(*key).values(drawing=renamed))
 

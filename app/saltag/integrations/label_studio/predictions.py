@@ -18,9 +18,10 @@ from saltag.integrations.label_studio.studio import Studio
 from saltag.schemas import AnnotateOptions, Annotation
 from saltag.schemas.base import ObjectsFrom
 from saltag.schemas.objects import MAX_OBJECTS
-from saltag.service.service import Service
+from saltag.service.answers.answering import Answers
 from saltag.service.tasks import for_each
 from saltag.service.workers.pool import Ticket
+from saltag.service.writes.transactions import Transactions
 
 log = structlog.get_logger()
 
@@ -34,14 +35,18 @@ _DEADLINE_SECONDS = 85
 
 
 class Predictions:
-    def __init__(self, service: Service, studio: Studio) -> None:
-        self._service = service
+    def __init__(
+        self, transactions: Transactions, answers: Answers, studio: Studio, concurrency: int
+    ) -> None:
+        self._transactions = transactions
+        self._answers = answers
+        self._concurrency = concurrency
         self._studio = studio
 
     async def model_version(self, name: str) -> str:
         """It changes whenever the examples do, also if the collection is made anew."""
         try:
-            collection = await asyncio.to_thread(self._service.collections.get, name)
+            collection = await asyncio.to_thread(self._transactions.collection, name)
         except CollectionNotFound:
             return _EMPTY_VERSION
         return f"{name}-{collection.created_at:%Y%m%d%H%M%S}-r{collection.revision}"
@@ -64,7 +69,7 @@ class Predictions:
         async def annotate(task: Task, address: str, options: AnnotateOptions) -> Annotation:
             with memory() as hold:
                 data = await fetch_picture(self._studio, asked.project, task.id, address, hold)
-                answers = self._service.answers
+                answers = self._answers
                 return await answers.annotate(name, data, options, ticket, may_keep=False)
 
         async def items_for(task: Task) -> list[Json]:
@@ -96,13 +101,13 @@ class Predictions:
 
         with suppress(TimeoutError):
             async with asyncio.timeout(_DEADLINE_SECONDS):
-                at_once = 2 * self._service.pool.size
+                at_once = self._concurrency
                 await for_each(range(len(asked.tasks)), predict_task, at_once=at_once)
         return results
 
     def _objects_from(self, name: str, project: int) -> ObjectsFrom | None:
         """None leaves it to the collection's setting."""
-        with self._service.transactions.read(name) as opened:
+        with self._transactions.read(name) as opened:
             return "boxes" if has_taught_boxes(*opened, project) else None
 
 

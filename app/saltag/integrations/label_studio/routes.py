@@ -68,14 +68,14 @@ def backend_routers(
 
     @predicting.post("/setup")
     async def label_studio_setup(name: Name, request: Request) -> dict[str, str]:
-        asked, _ = await read_json(request, SetupRequest, MAX_JSON_BYTES)
+        asked = await read_json(request, SetupRequest, MAX_JSON_BYTES)
         if asked.project is not None:
             await require_bound(name, asked.project, request)
         return {"model_version": await predictions.model_version(name)}
 
     @predicting.post("/predict")
     async def label_studio_predict(name: Name, request: Request) -> dict[str, Any]:
-        asked, _ = await read_json(request, PredictionRequest, MAX_BODY_BYTES)
+        asked = await read_json(request, PredictionRequest, MAX_BODY_BYTES)
         await require_bound(name, asked.project, request)
         # A single task is one that someone has just opened.
         is_live = len(asked.tasks) == 1
@@ -86,7 +86,7 @@ def backend_routers(
     @teaching.post("/webhook")
     async def label_studio_webhook(name: Name, request: Request) -> dict[str, str]:
         """Label Studio may wait only a second, so the work is stored now and done later."""
-        event, _ = await read_json(request, Event, MAX_BODY_BYTES)
+        event = await read_json(request, Event, MAX_BODY_BYTES)
         if project := project_of(event):
             caller = caller_of(request)
             job = await asyncio.to_thread(job_for, event, project)

@@ -1,6 +1,7 @@
 """The background task that runs the stored jobs. Every replica has one."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from uuid import UUID
 
@@ -8,13 +9,12 @@ import structlog
 
 from saltag.errors import CollectionNotFound
 from saltag.integrations.label_studio import backlog
-from saltag.integrations.label_studio.backlog import LEASE_SECONDS, Interrupted, Lease
+from saltag.integrations.label_studio.backlog import LEASE_SECONDS, Interrupted, Lease, RunningJob
 from saltag.integrations.label_studio.bindings import Binding
 from saltag.integrations.label_studio.jobs import Job
-from saltag.integrations.label_studio.studio import Studio
 from saltag.integrations.label_studio.teacher import Teacher
-from saltag.service.service import Service
 from saltag.service.tasks import background, logging_failure
+from saltag.storage.database import Database
 
 log = structlog.get_logger()
 
@@ -22,15 +22,15 @@ _POLL_SECONDS = 2.0
 
 
 class JobRunner:
-    def __init__(self, service: Service, studio: Studio) -> None:
-        self._service = service
-        self._studio = studio
+    def __init__(self, database: Database, teacher_for: Callable[[RunningJob], Teacher]) -> None:
+        self._database = database
+        self._teacher_for = teacher_for
         self._submitted = asyncio.Event()
         self._attended: set[UUID] = set()
 
     async def submit(self, binding: Binding, job: Job, key_id: str) -> None:
         """Returns once the job is stored."""
-        await asyncio.to_thread(backlog.put, self._service.database, binding, job, key_id)
+        await asyncio.to_thread(backlog.put, self._database, binding, job, key_id)
         self._submitted.set()
 
     async def run(self) -> None:
@@ -39,7 +39,7 @@ class JobRunner:
             while True:
                 self._submitted.clear()
                 with logging_failure("looking for Label Studio's webhooks"):
-                    database = self._service.database
+                    database = self._database
                     for binding in await asyncio.to_thread(backlog.unattended, database):
                         if binding.id not in self._attended:
                             self._attended.add(binding.id)
@@ -52,7 +52,7 @@ class JobRunner:
         structlog.contextvars.bind_contextvars(
             collection=binding.collection_name, project=binding.project
         )
-        lease = Lease(self._service.database, binding)
+        lease = Lease(self._database, binding)
         with logging_failure("learning from Label Studio"):
             if await asyncio.to_thread(lease.acquire):
                 try:
@@ -69,7 +69,7 @@ class JobRunner:
         while running := await asyncio.to_thread(lease.next_job):
             try:
                 await asyncio.to_thread(running.start)
-                await Teacher(self._service, self._studio, running).run()
+                await self._teacher_for(running).run()
                 await asyncio.to_thread(running.finish)
             except (Interrupted, CollectionNotFound):
                 log.info("job interrupted", kind=running.job.kind)

@@ -22,11 +22,12 @@ from saltag.integrations.label_studio.rectangles import as_objects
 from saltag.integrations.label_studio.sources import BATCH, Source
 from saltag.integrations.label_studio.studio import PAGE_SIZE, Studio
 from saltag.labels import clean_labels
-from saltag.service.service import Service
+from saltag.service.examples.adding import Adding
 from saltag.service.tasks import for_each
 from saltag.service.workers.pool import Ticket
 from saltag.service.writes.assignment import UNLABELLED, NewExample
 from saltag.service.writes.drawing import checked_drawing
+from saltag.service.writes.transactions import Transactions
 from saltag.storage import examples
 from saltag.storage.examples import Example
 
@@ -51,8 +52,20 @@ class _Taught:
 
 
 class Teacher:
-    def __init__(self, service: Service, studio: Studio, running: RunningJob) -> None:
-        self._service = service
+    def __init__(
+        self,
+        running: RunningJob,
+        *,
+        transactions: Transactions,
+        adding: Adding,
+        studio: Studio,
+        concurrency: int,
+        max_label_length: int,
+    ) -> None:
+        self._transactions = transactions
+        self._adding = adding
+        self._concurrency = concurrency
+        self._max_label_length = max_label_length
         self._studio = studio
         self._running = running
         self._binding = running.lease.binding
@@ -107,7 +120,7 @@ class Teacher:
 
     def _taught(self) -> _Taught:
         """By the bound project, and by any with its id in an earlier installation."""
-        with self._service.transactions.read(self._binding.collection_id) as opened:
+        with self._transactions.read(self._binding.collection_id) as opened:
             chose = {choice.source for choice in choices.in_collection(*opened)}
             drew = drawings.sources_in(*opened)
             found = chose | drew | drawings.shown_sources_in(*opened)
@@ -118,7 +131,7 @@ class Teacher:
         await asyncio.to_thread(self._apply, Change({source.annotation_ref for source in gone}))
 
     async def _teach(self, lessons: Iterable[Lesson]) -> None:
-        await for_each(lessons, self._teach_one, at_once=self._service.pool.size)
+        await for_each(lessons, self._teach_one, at_once=self._concurrency)
 
     async def _teach_one(self, lesson: Lesson) -> None:
         """It replaces all that its annotation taught before, or else nothing."""
@@ -146,15 +159,15 @@ class Teacher:
         data = await fetch_picture(self._studio, self._binding.project, task, address)
         new = await asyncio.to_thread(NewExample.of, data, UNLABELLED, batch=BATCH)
         while not (example := await asyncio.to_thread(self._find, new.id)):
-            await self._service.adding.add(self._binding.collection_id, new, self._ticket)
+            await self._adding.add(self._binding.collection_id, new, self._ticket)
         return example
 
     def _find(self, example_id: str) -> Example | None:
-        with self._service.transactions.read(self._binding.collection_id) as opened:
+        with self._transactions.read(self._binding.collection_id) as opened:
             return examples.find(*opened, example_id)
 
     def _checked(self, source: Source, marks: Marks, example: Example) -> Annotations:
-        max_length = self._service.settings.max_label_length
+        max_length = self._max_label_length
         chosen = {Choice(source, label) for label in clean_labels(marks.choices, max_length)}
         if marks.rectangles is None:
             return Annotations(chosen)
@@ -165,7 +178,7 @@ class Teacher:
 
     def _apply(self, change: Change) -> set[str]:
         """Returns the ids of the examples that it met."""
-        with self._service.transactions.write(self._binding.collection_id) as work:
+        with self._transactions.write(self._binding.collection_id) as work:
             if not (may_write := self._running.may_write(work.connection)):
                 change = Change(added=_nothing_for(change.added))
             found = examples.find_by_refs(work.connection, work.collection, [*change.withdrawn])

@@ -44,7 +44,7 @@ class Adding:
         self._writers = asyncio.Semaphore(_MAX_WRITERS)
 
     async def add_upload(
-        self, name: str, data: bytes, options: AddOptions, ticket: Ticket
+        self, key: CollectionKey, data: bytes, options: AddOptions, ticket: Ticket
     ) -> AddedExample:
         said = Relabelling(labels=options.label, negative=options.negative, review=options.review)
         objects = parse_objects(options.objects) if options.objects else None
@@ -52,7 +52,7 @@ class Adding:
         assignment = LabelAssignment.checked(said, self._max_label_length, required=not drawing)
         fields = {"refs": options.ref, "batch": options.batch, "replace": options.replace}
         new = await asyncio.to_thread(NewExample.of, data, assignment, drawing=drawing, **fields)
-        return await self.add(name, new, ticket)
+        return await self.add(key, new, ticket)
 
     async def add(self, key: CollectionKey, new: NewExample, ticket: Ticket) -> AddedExample:
         """Given a name, it makes the collection if need be; given an id, it never does."""

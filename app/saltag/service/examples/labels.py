@@ -22,8 +22,8 @@ class Labels:
         self._transactions = transactions
         self._extractor = extractor
         self._max_label_length = max_label_length
-        self.on_rename: list[Callable[[UnitOfWork, str, str], None]] = []
-        """Called with the old and the new name, within the rename's transaction."""
+        self.on_rename: list[Callable[[UnitOfWork, str, str | None], None]] = []
+        """Called in the transaction with the old name and the new one, or None for a removal."""
 
     def names(self, name: str) -> Sequence[str]:
         """Unlike `list`, it counts no examples."""
@@ -60,7 +60,10 @@ class Labels:
         """No picture is deleted: one that is left with no label waits for review."""
         label = self._clean(label)
         with self._transactions.write(name) as work:
-            work.remove_label(labels.get(work.connection, work.collection, label))
+            old = labels.get(work.connection, work.collection, label)
+            work.remove_label(old)
+            for listener in self.on_rename:
+                listener(work, old.name, None)
 
     def _clean(self, label: str) -> str:
         return clean_label(label, self._max_label_length)

@@ -14,6 +14,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from uuid import UUID
 
 from sqlalchemy import Connection
 
@@ -39,7 +40,7 @@ _PAGE_SIZE = 500
 # Each takes a connection from the pool that the answers use.
 _COPIES_AT_ONCE = 3
 _WAIT_SECONDS = 10
-_MIN_FREE_BYTES = 2 * 1024**3
+_MIN_FREE_BYTES = 256 * 1024**2
 
 
 class Exports:
@@ -50,29 +51,30 @@ class Exports:
 
     def stream(self, name: str, format_name: ExportFormat = "saltag") -> Generator[bytes]:
         """The first piece is empty: taking it raises any refusal before a response begins."""
+        key = self._transactions.collection(name).id
         with closing(Spool[ExportedExample](self._folder)) as spool:
             if not self._copiers.acquire(timeout=_WAIT_SECONDS):
                 raise Overloaded("Other exports are under way. Try again shortly.")
             started = Future[CollectionHeader]()
-            copy = partial(self._copy, name, spool, started, fully_drawn=format_name != "saltag")
+            copy = partial(self._copy, key, spool, started, fully_drawn=format_name != "saltag")
             threading.Thread(target=copy, daemon=True).start()
             header = started.result()
             yield b""
-            pictures = map(partial(self._with_picture, name), spool)
+            pictures = map(partial(self._with_picture, key), spool)
             members = _MEMBERS[format_name](header, pictures, str(self._folder))
             yield from zip_pieces(members, str(self._folder))
 
     def _copy(
         self,
-        name: str,
+        key: UUID,
         spool: Spool[ExportedExample],
         started: Future[CollectionHeader],
         *,
         fully_drawn: bool,
     ) -> None:
         try:
-            keep_free = max(_MIN_FREE_BYTES, shutil.disk_usage(self._folder).free // 2)
-            with self._transactions.read(name) as (connection, collection):
+            keep_free = max(_MIN_FREE_BYTES, shutil.disk_usage(self._folder).free // 10)
+            with self._transactions.read(key) as (connection, collection):
                 chosen = _examples(connection, collection)
                 if fully_drawn:
                     chosen = _fully_drawn(chosen)
@@ -87,10 +89,10 @@ class Exports:
         finally:
             self._copiers.release()
 
-    def _with_picture(self, name: str, example: ExportedExample) -> ExportedExample:
+    def _with_picture(self, key: UUID, example: ExportedExample) -> ExportedExample:
         """Reads one that the disk had no room for. Its bytes cannot change, only be deleted."""
         if not isinstance(data := example.data, bytes):
-            with self._transactions.read(name) as (connection, collection):
+            with self._transactions.read(key) as (connection, collection):
                 stored = examples.get(connection, collection, example.id)
                 data = examples.original(connection, stored.pk) or b""
         # As a file it is freed once written, so a download that stalls holds no picture in memory.

@@ -1,7 +1,8 @@
 """What an example would be had one batch never happened.
 
 Each write remembers the values that it replaced. Undoing one hands those to the next write that
-set the same aspect or, if there is none, puts them back.
+set the same aspect or, if there is none, puts them back. The first add replaced nothing, so a
+picture that outlives it stays whole.
 """
 
 from collections.abc import Sequence
@@ -14,10 +15,6 @@ from saltag.storage.drawings import Drawing
 from saltag.storage.examples import Example
 from saltag.storage.history import Values, Write
 
-_BEFORE_FIRST_ADD: Values = {
-    "labels": {"state": "review", "labels": [], "keep": False},
-    "objects": {"drawing": None},
-}
 _DRAWING = TypeAdapter[Drawing | None](Drawing | None)
 
 
@@ -33,8 +30,12 @@ class Reversal:
 def values_of(example: Example) -> Values:
     return {
         "labels": {"state": label_state(example), "labels": example.labels, "keep": example.keep},
-        "objects": {"drawing": _DRAWING.dump_python(example.drawing, mode="json")},
+        "objects": _objects(example.drawing),
     }
+
+
+def _objects(drawing: Drawing | None) -> Values:
+    return {"drawing": _DRAWING.dump_python(drawing, mode="json")}
 
 
 def drawing_in(values: Values) -> Drawing | None:
@@ -42,27 +43,32 @@ def drawing_in(values: Values) -> Drawing | None:
 
 
 def appended(example: Example, writes: Sequence[Write], new: Write) -> list[Write]:
-    """Successive writes of one batch are undone together, so they are kept as one."""
-    if not writes:
-        return [] if new.batch == example.batch else [new]
-    *earlier, last = writes
-    if last.batch != new.batch:
-        return [*writes, new]
-    return [*earlier, replace(last, before=last.before | new.before | last.replaced)]
+    return _merged([Write(example.batch, {}), *writes, new])[1:]
 
 
 def reverse(example: Example, writes: Sequence[Write], batch: str) -> Reversal:
     remaining: list[Write] = []
     restore: Values = {}
     overruled = example.batch == batch
-    for write in [Write(example.batch, _BEFORE_FIRST_ADD), *writes]:
+    for write in [Write(example.batch, {}), *writes]:
         if write.batch == batch:
             restore = write.replaced | restore
         else:
             inherited = {key: restore.pop(key) for key in write.before if key in restore}
             overruled |= bool(inherited)
             remaining.append(replace(write, before=write.before | inherited))
-    return Reversal(remaining, restore, overruled)
+    return Reversal(_merged(remaining), restore, overruled)
+
+
+def _merged(writes: Sequence[Write]) -> list[Write]:
+    """Successive writes of one batch are undone together, so they are kept as one."""
+    merged: list[Write] = []
+    for write in writes:
+        if merged and (last := merged[-1]).batch == write.batch:
+            merged[-1] = replace(last, before=last.before | write.before | last.replaced)
+        else:
+            merged.append(write)
+    return merged
 
 
 def with_label_renamed(values: Values, old: str, new: str | None) -> Values:
@@ -72,9 +78,6 @@ def with_label_renamed(values: Values, old: str, new: str | None) -> Values:
         names = [name for name in renamed if name]
         state = "labelled" if names else "review"
         values = values | {"labels": labelled | {"state": state, "labels": names}}
-    if drawing := (values.get("objects") or {}).get("drawing"):
-        objects = [o | {"label": new} if o["label"] == old else o for o in drawing["objects"]]
-        objects = [drawn for drawn in objects if drawn["label"]]
-        drawing = drawing | {"objects": objects} if objects or drawing["complete"] else None
-        values = values | {"objects": {"drawing": drawing}}
+    if values.get("objects") and (drawing := drawing_in(values)):
+        values = values | {"objects": _objects(drawing.with_label_renamed(old, new))}
     return values

@@ -27,9 +27,13 @@ from saltag.storage.examples import Example, RefRow
 from saltag.storage.history import Values, Write
 from saltag.vision import box_features
 
+# Past this many writes to a picture, an exact repeat counts as made outside any batch. Otherwise
+# an import that runs every night would add rows for good.
+_MAX_UNDOABLE_WRITES = 10
+
 
 class UnitOfWork:
-    """One transaction on one locked collection. Use `connection` only to read."""
+    """One transaction on one locked collection. Write the core's tables only through it."""
 
     def __init__(self, connection: Connection, collection: Collection, *, created: bool) -> None:
         self.connection = connection
@@ -76,6 +80,8 @@ class UnitOfWork:
     def add_again(self, example: Example, new: NewExample) -> tuple[AddOutcome, list[str]]:
         """Even an exact repeat is remembered, so that undoing the first add leaves this one."""
         outcome = outcome_of_repeat(new.assignment, example, replace=new.replace)
+        if outcome == "duplicate" and self._is_needless_repeat(example, new):
+            new = replace(new, batch=None)
         self.add_refs(example, new.refs, new.batch, new.paths)
         names = example.labels
         if outcome == "relabelled":
@@ -198,10 +204,26 @@ class UnitOfWork:
 
     def flush(self) -> None:
         """Write the new revision and its log. `Transactions` calls it just before the commit."""
+        if (
+            self.collection.boxed
+            and self._touched
+            and not drawings.has_boxes(self.connection, self.collection)
+        ):
+            self.collection = replace(self.collection, boxed=False, objects_from=None)
         if self.changed:
             saved = replace(self.collection, revision=self.revision)
             collections.save(self.connection, saved)
             changes.log(self.connection, saved, self._touched)
+
+    def _is_needless_repeat(self, example: Example, new: NewExample) -> bool:
+        drawing = clipped(new.drawing, example.width, example.height) or example.drawing
+        writes = history.of(self.connection, [example.pk])[example.pk]
+        return (
+            len(writes) >= _MAX_UNDOABLE_WRITES
+            and writes[-1].batch != new.batch
+            and {*new.refs} <= {*example.refs}
+            and _same_drawing(drawing, example.drawing)
+        )
 
     def _set_labels(
         self, example: Example, assignment: LabelAssignment, *, keep: bool

@@ -64,8 +64,8 @@ class _RowQueue:
                 raise Overloaded("Another write holds this collection. Try again shortly.")
         try:
             yield
-            self._moved_at = time.monotonic()
         finally:
+            self._moved_at = time.monotonic()
             self._turns.release()
 
 
