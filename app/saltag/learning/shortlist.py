@@ -1,6 +1,5 @@
 """Search among the records of one fit: a searcher gives a shortlist, which is then ranked."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
@@ -86,7 +85,7 @@ class ProjectedSearch(Shortlist):
 
     def nearest(self, point: Vector, count: int, per_label: int) -> tuple[list[Record], Points]:
         # The more records, the more of them the projection confuses with the true neighbours.
-        size = int(count * np.clip(math.sqrt(len(self._records)) / 20, 4, 8))
+        size = int(count * max(4, len(self._records) ** 0.2))
         rows, records = self._shortlist(point @ self._axes, size)
         if not records:
             return [], np.empty((0, len(point)), np.float32)
