@@ -18,6 +18,7 @@ WIDTH = 384
 PATCH_SIDE = 14
 GRID = (16, 16)
 TRAINED_GRID = 37
+EARLY_BLOCKS = (3, 9)
 
 _WEIGHTS = Download(
     "model.safetensors",
@@ -57,15 +58,37 @@ class Tokens:
 
 def embed(pixels: Pixels, networks: Networks, grid: tuple[int, int] = GRID) -> Tokens:
     """One pass over the whole picture, stretched to a grid of (rows, columns) patches."""
-    patches = cut_patches(stretch(pixels, grid[1] * PATCH_SIDE, grid[0] * PATCH_SIDE), PATCH_SIDE)
-    middle, final = networks.run(
-        DINOV2, patches=patches, down=_interpolation(grid[0]), across=_interpolation(grid[1])
-    )
+    middle, final = networks.run(DINOV2, None, **_inputs(pixels, grid))
     return Tokens(
         class_token=final[0, 0],
         patches=final[0, 1:].reshape(*grid, WIDTH),
         middle=middle[0, 1:].reshape(*grid, WIDTH),
     )
+
+
+def early_patches(
+    pixels: Pixels, networks: Networks, grid: tuple[int, int], gain: float = 1.0
+) -> list[NDArray[np.float32]]:
+    """Like `Tokens.middle`, after each of `EARLY_BLOCKS`. The later blocks are not run.
+
+    `gain` multiplies the pixels, without clipping them.
+    """
+    inputs = _inputs(pixels, grid)
+    inputs["patches"] *= gain
+    streams = networks.run(DINOV2, _early_blocks, **inputs)
+    return [stream[0, 1:].reshape(*grid, WIDTH) for stream in streams]
+
+
+def _early_blocks(graph_file: Path) -> bytes:
+    from saltag.vision.networks.dinov2_graph import cut_after
+
+    return cut_after(graph_file, EARLY_BLOCKS)
+
+
+def _inputs(pixels: Pixels, grid: tuple[int, int]) -> dict[str, NDArray[np.float32]]:
+    rows, columns = grid
+    patches = cut_patches(stretch(pixels, columns * PATCH_SIDE, rows * PATCH_SIDE), PATCH_SIDE)
+    return {"patches": patches, "down": _interpolation(rows), "across": _interpolation(columns)}
 
 
 @cache

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import onnx
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 
 from saltag.vision.networks.checkpoint import Checkpoint
 from saltag.vision.networks.graph import Graph, Value
@@ -27,6 +29,30 @@ def build(weights: Path, precisions: Sequence[Precision] = (INT8,) * BLOCKS) -> 
             graph.output(stream)
     graph.output(transformer.read_out(stream, checkpoint.norm("layernorm")))
     return graph
+
+
+def cut_after(graph_file: Path, blocks: Sequence[int]) -> bytes:
+    """A built graph as far as the last of these blocks, giving the stream after each."""
+    try:
+        model = onnx.load(graph_file)
+    except DecodeError as error:
+        raise ValueError(str(error)) from error
+    graph = model.graph
+    # Each half of a block begins by normalising the stream.
+    starts = [at for at, node in enumerate(graph.node) if node.op_type == "LayerNormalization"][::2]
+    if len(starts) <= max(blocks):
+        raise ValueError("it has too few blocks")
+    del graph.output[:]
+    for block in blocks:
+        stream = graph.node[starts[block]].input[0]
+        graph.output.append(
+            onnx.helper.make_tensor_value_info(stream, onnx.TensorProto.FLOAT, None)
+        )
+    del graph.node[starts[max(blocks)] :]
+    used = {name for node in graph.node for name in node.input}
+    while graph.initializer[-1].name not in used:
+        graph.initializer.pop()
+    return bytes(model.SerializeToString())
 
 
 def _embed(transformer: Transformer, checkpoint: Checkpoint) -> Value:

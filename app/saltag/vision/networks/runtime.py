@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,6 +19,9 @@ logger = logging.getLogger(__name__)
 CPU = "CPUExecutionProvider"
 
 Part = TypeVar("Part")
+
+Cut = Callable[[Path], bytes]
+"""Reads a graph's file, and gives a smaller graph that is cut from it."""
 
 
 def check_provider(provider: str) -> None:
@@ -39,31 +43,35 @@ class Networks:
         self.directory = Path(directory)
         self.threads = threads
         self.provider = provider
-        self._loaded: dict[Path, object] = {}
+        self._loaded: dict[tuple[Path, Cut | None], object] = {}
         self._lock = threading.Lock()
 
-    def run(self, model: Model, **inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
+    def run(
+        self, model: Model, cut: Cut | None = None, **inputs: NDArray[Any]
+    ) -> list[NDArray[np.float32]]:
         """One pass, giving the graph's outputs in order."""
-        session = self.load(model, GRAPH_FILE, self._open_session)
+        session = self.load(model, GRAPH_FILE, partial(self._open_session, cut=cut), cut)
         return cast(list[NDArray[np.float32]], session.run(None, inputs))
 
-    def load(self, model: Model, file: str, read: Callable[[Path], Part]) -> Part:
+    def load(
+        self, model: Model, file: str, read: Callable[[Path], Part], cut: Cut | None = None
+    ) -> Part:
         """What `read` makes of one of the model's files, kept for later calls."""
         path = model.folder(self.directory) / file
         with self._lock:
-            if path not in self._loaded:
+            if (path, cut) not in self._loaded:
                 if not os.access(path, os.R_OK):
                     raise ModelUnavailable(
                         f"The model {model.name} is not prepared: {path} is missing or "
                         "unreadable. Run `saltag models fetch`."
                     )
                 try:
-                    self._loaded[path] = read(path)
+                    self._loaded[path, cut] = read(path)
                 except (ValueError, EOFError) as error:
                     raise _damaged(path, error) from error
-            return cast(Part, self._loaded[path])
+            return cast(Part, self._loaded[path, cut])
 
-    def _open_session(self, path: Path) -> Any:
+    def _open_session(self, path: Path, cut: Cut | None) -> Any:
         import onnxruntime
         from onnxruntime.capi.onnxruntime_pybind11_state import (
             Fail,
@@ -79,7 +87,7 @@ class Networks:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             session = onnxruntime.InferenceSession(
-                path,
+                cut(path) if cut else path,
                 options,
                 providers=[self.provider],
                 enable_fallback=False,
