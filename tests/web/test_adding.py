@@ -45,6 +45,7 @@ def test_a_chosen_folder_follows_its_label_file_and_can_be_undone(tab, pets, tmp
     assert set(pets.info().labels) == {"cat", "coffee", "rocket", "night"}
 
     tab.button("Undo").click()
+    expect(tab.dialog).to_contain_text("This deletes 1 picture.")
     tab.press_in_dialog("Undo it")
     expect(tab.page.get_by_text("1 picture deleted")).to_be_visible()
     assert set(pets.info().labels) == {"cat", "coffee"}

@@ -1,6 +1,7 @@
 """The box editor, from Examples, Review and Try."""
 
 import io
+import random
 from itertools import combinations
 
 import pytest
@@ -245,3 +246,51 @@ def test_labels_and_examples_know_of_boxes(tab, collection, drawn):
     expect(tab.page.locator("[data-column=Boxes]")).to_have_text(["1", "0"])
     tab.button("Remove").first.click()
     expect(tab.dialog).to_contain_text("its 1 box will be deleted")
+
+
+def test_the_models_progress_and_its_failure_are_shown(tab, collection, drawn):
+    def report(**preparing):
+        info = collection.info().model_dump(mode="json") | {"preparing": preparing}
+        tab.page.route(f"**/collections/{collection.name}", lambda route: route.fulfill(json=info))
+
+    report(task="Fetching", done=3, total=4, error=None)
+    tab.visit(collection, "settings")
+    expect(tab.main).to_contain_text("Fetching75%")
+    report(task="Fetching", done=0, total=4, error="The disk is full.")
+    expect(tab.main).to_contain_text("Fetching is held up. The disk is full.")
+
+
+def test_any_edits_keep_boxes_in_the_picture_and_undo_step_by_step(tab):
+    chance = random.Random(0)
+    steps = [
+        [
+            chance.choice(["add", "move", "n", "w", "se", "label", "remove"]),
+            [{"x": chance.uniform(-60, 160), "y": chance.uniform(-60, 160)} for _ in range(2)],
+        ]
+        for _ in range(300)
+    ]
+
+    edited, undone = tab.page.evaluate(
+        """async (steps) => {
+            const { Drawing } = await import("./web/editor/drawing.js");
+            const { moved, resized, spanning } = await import("./web/lib/geometry.js");
+            const [drawing, size] = [new Drawing({}, "a"), { width: 100, height: 70 }];
+            const edited = steps.map(([kind, [a, b]]) => {
+                const box = drawing.selected?.box;
+                if (!box || kind === "add") drawing.add(spanning(a, b, size));
+                else if (kind === "move") drawing.reshapeSelected(moved(box, a, size));
+                else if (kind === "label") drawing.useLabel(`${a.x}`);
+                else if (kind === "remove") drawing.remove([drawing.selected]);
+                else drawing.reshapeSelected(resized(box, kind, a, size));
+                return drawing.objects;
+            });
+            const undone = steps.map(() => (drawing.undo(), drawing.objects));
+            return JSON.parse(JSON.stringify([edited, undone]));
+        }""",
+        steps,
+    )
+
+    assert undone == [*edited[-2::-1], []]
+    for box in (drawn["box"] for objects in edited for drawn in objects):
+        assert 0 <= box["x"] < box["x"] + box["width"] <= 100
+        assert 0 <= box["y"] < box["y"] + box["height"] <= 70

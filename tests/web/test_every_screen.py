@@ -101,6 +101,22 @@ def test_with_examples(tab, server, odd):
         check(tab, shows)
 
 
+def test_with_boxes(tab, server, collection):
+    box = {"x": 200, "y": 0, "width": 40, "height": 90}
+    objects = [{"label": label, "box": box} for label in LABELS.values()]
+    collection.add(photo("cat"), objects=objects, refs=MARKUP)
+    collection.add(photo("cat", 1), review=True, refs=MARKUP * 5)
+    tab.sign_in(server.key).visit(collection, "review")
+    check(tab, "suggestion")
+    check_dialog(tab, tab.button("Gestures and keys"), "Resize")
+
+    tab.visit(collection, "examples")
+    tab.page.locator(".caption").first.click()
+    expect(tab.dialog.locator(".box")).to_have_count(4)
+    check(tab, "Forget them")
+    check_dialog(tab, tab.button("Edit the boxes"), "4 boxes")
+
+
 def test_when_empty_or_failing(tab, server, collection):
     tab.expect_failed_requests(403, 404)
     tab.page.goto(server.url)

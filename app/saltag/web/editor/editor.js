@@ -64,6 +64,12 @@ export function boxEditor(subject, { save, saveText, actions }) {
     return finish({ objects: objects.map(({ label, box }) => ({ label, box })), complete });
   }
 
+  function saveAsEmpty() {
+    // One key must not wipe what a person drew.
+    if (!drawing.objects.every(isSuggested)) return refuse("It has boxes. Clear them first.");
+    return finish({ objects: [], complete: true });
+  }
+
   function refuse(text) {
     fill(message, notice("error", text));
   }
@@ -73,20 +79,12 @@ export function boxEditor(subject, { save, saveText, actions }) {
     "aria-keyshortcuts": "O",
     onchange: () => drawing.edit({ complete: !partial.checked }),
   });
-  const nothing = keyed(
-    "small",
-    "N",
-    () => finish({ objects: [], complete: true }),
-    "Holds nothing",
-  );
-  const clear = button("small", () => drawing.remove(drawing.objects), "Remove all boxes");
+  const nothing = keyed("small", "N", saveAsEmpty, "Holds nothing");
+  const clear = button("small", () => drawing.remove(drawing.objects), "Clear all");
 
   drawing.addEventListener("change", () => {
     const { objects, complete } = drawing;
     partial.checked = !complete;
-    // One key must not wipe what a person drew.
-    nothing.hidden = !objects.every(isSuggested);
-    clear.hidden = !nothing.hidden;
     fill(message);
     lastLabels.set(collection, drawing.label);
     if (drawing.isChanged) draft.write({ objects, complete, before });
@@ -102,11 +100,9 @@ export function boxEditor(subject, { save, saveText, actions }) {
     labels.element,
     suggestions(subject, drawing, { atOnce, onStart }),
     h(
-      "label.tick",
-      { title: "Saltag then takes the rest of the picture as unknown, not as background." },
-      partial,
-      "Only some are drawn",
-      h("kbd", { "aria-hidden": "true" }, "O"),
+      "div",
+      h("label.tick", partial, "Only some are drawn", h("kbd", { "aria-hidden": "true" }, "O")),
+      h("p.hint", "If not, the rest is background."),
     ),
     message,
     h(
@@ -134,11 +130,12 @@ export function boxEditor(subject, { save, saveText, actions }) {
   return element;
 }
 
-function firstLabel({ collection, saved }) {
-  const [commonest] = countsOf(saved.objects ?? []).keys();
+function firstLabel({ collection, saved, found }) {
+  const { labels, drawn } = collection.info;
   const last = lastLabels.get(collection);
-  const { labels } = collection;
+  if (last && Object.hasOwn(labels, last)) return last;
+  const [commonestHere] = countsOf(saved.objects ?? found ?? []).keys();
   // Until some are drawn, the labels are those of whole pictures, and may name no object.
-  const known = collection.info.drawn > 0 ? labels[0] : undefined;
-  return (labels.includes(last) ? last : (commonest ?? known)) ?? "";
+  const [commonest] = drawn > 0 ? collection.labels.sort((a, b) => labels[b] - labels[a]) : [];
+  return commonestHere ?? commonest ?? "";
 }

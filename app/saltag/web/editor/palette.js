@@ -2,6 +2,7 @@
 
 import { fill, h, named } from "../lib/dom.js";
 import { number } from "../lib/format.js";
+import { clamp } from "../lib/geometry.js";
 import { button } from "../ui/controls.js";
 import { countsOf, labelOrder, swatch } from "../ui/legend.js";
 import { keyed } from "../ui/shortcuts.js";
@@ -49,6 +50,13 @@ export function palette(collection, drawing, onTyped) {
     list.append(element);
   }
 
+  /** Not `scrollIntoView`, which on a phone would scroll the picture away. */
+  function reveal(row) {
+    if (!row) return;
+    const below = row.offsetTop + row.offsetHeight - list.clientHeight;
+    list.scrollTop = clamp(list.scrollTop, below, row.offsetTop);
+  }
+
   function show() {
     const counts = countsOf(drawing.objects);
     const inUse = [...counts.keys(), drawing.label].filter(Boolean);
@@ -57,10 +65,12 @@ export function palette(collection, drawing, onTyped) {
     for (const label of labelOrder(collection, ...inUse)) {
       if (!rows.has(label) && isOffered(label)) addRow(label);
     }
+    const shown = (drawing.selected ?? drawing).label;
     for (const [label, { element, tally }] of rows) {
-      element.setAttribute("aria-pressed", label === (drawing.selected ?? drawing).label);
+      element.setAttribute("aria-pressed", label === shown);
       fill(tally, counts.has(label) && number(counts.get(label)));
     }
+    reveal(rows.get(shown)?.element);
     fill(legend, drawing.selected ? "Label of the selected box" : "Label of the next box");
     input.placeholder = counts.has("") ? "What is in the box?" : "Type a label…";
   }

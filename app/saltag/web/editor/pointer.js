@@ -38,7 +38,7 @@ export function listenToPointers(viewport, drawing, signal, onDrawn) {
       if (draws) return spanning(start, point, size);
       return sides ? resized(held, sides, by, size) : moved(held, by, size);
     }
-    return { pressed: event, start, draws, boxAt, hasMoved: false };
+    return { pressed: event, start, draws, boxAt, box: held, hasMoved: false };
   }
 
   function move(event) {
@@ -51,14 +51,13 @@ export function listenToPointers(viewport, drawing, signal, onDrawn) {
   }
 
   function drag(event) {
+    const slop = SLOP[event.pointerType] ?? SLOP.mouse;
+    if (!gesture.hasMoved && distance(event, gesture.pressed) < slop) return;
     const box = gesture.boxAt(viewport.pointAt(event));
-    if (gesture.hasMoved) {
-      // A key may have deleted or undone the box meanwhile.
-      if (drawing.selected) drawing.reshapeSelected(box, gesture);
-    } else if (distance(event, gesture.pressed) >= (SLOP[event.pointerType] ?? SLOP.mouse)) {
-      gesture.hasMoved = true;
-      if (gesture.draws) drawing.add(box, gesture);
-    }
+    if (gesture.draws && !gesture.hasMoved) drawing.add(box, gesture);
+    // A key may have deleted the box, or selected another, since the press.
+    else if (drawing.selected?.box === gesture.box) drawing.reshapeSelected(box, gesture);
+    Object.assign(gesture, { box, hasMoved: true });
   }
 
   function panAndPinch(before, after) {
@@ -74,13 +73,13 @@ export function listenToPointers(viewport, drawing, signal, onDrawn) {
     if (!ended) return;
     if (event.type === "pointercancel") drawing.abandon(ended);
     else if (!ended.hasMoved) selectAt(ended.start);
-    else if (ended.draws && isSliver(drawing.selected?.box)) drawing.abandon(ended);
+    else if (ended.draws && isSliver(ended.box)) drawing.abandon(ended);
     else if (ended.draws) onDrawn();
   }
 
   /** What a slip of the hand leaves, or a drag beside the picture. */
   function isSliver(box) {
-    return !box || Math.min(box.width, box.height) <= Math.max(1, 2 / viewport.scale);
+    return Math.min(box.width, box.height) <= Math.max(1, 2 / viewport.scale);
   }
 
   /** The smallest box there, and with each further click the next larger. */

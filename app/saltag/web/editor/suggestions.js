@@ -20,14 +20,15 @@ export function isSuggested(object) {
 }
 
 /** With `atOnce` it asks unbidden, and calls `onStart` if the drawing starts from the answer. */
-export function suggestions({ collection, file, signal }, drawing, { atOnce, onStart }) {
+export function suggestions({ collection, file, found, signal }, drawing, { atOnce, onStart }) {
   if (collection.info.drawn === 0) {
     return h("p.hint", "Drag around each object. From the next picture on, Saltag suggests boxes.");
   }
   const state = h("div.stack.tight", { role: "status" });
   const summary = h("p.hint");
   // Boxes that the user has deleted or moved are not suggested again.
-  const met = new Set(drawing.objects);
+  const met = new Set([...drawing.objects, ...(found ?? [])]);
+  let sure = found;
   let unsure;
 
   async function detect(options) {
@@ -40,39 +41,38 @@ export function suggestions({ collection, file, signal }, drawing, { atOnce, onS
     return objects.map(({ label, box, confidence }) => ({ label, box, confidence }));
   }
 
-  function unmet(found) {
+  function unmet(objects, most = MAX_OBJECTS) {
     const known = [...met, ...drawing.objects];
-    const isNew = ({ box }) => !known.some((other) => iou(box, other.box) > SAME_OBJECT_IOU);
-    return found.filter(isNew);
-  }
-
-  function add(found) {
-    for (const object of found) met.add(object);
-    if (found.length > 0) drawing.edit({ objects: [...drawing.objects, ...found] });
+    const fresh = [];
+    for (const object of objects) {
+      const isSame = ({ box }) => iou(box, object.box) > SAME_OBJECT_IOU;
+      if (fresh.length < most && !known.some(isSame) && !fresh.some(isSame)) fresh.push(object);
+    }
+    return fresh;
   }
 
   async function start() {
-    const found = await detect();
-    if (!drawing.canUndo && !drawing.canRedo) {
-      for (const object of found) met.add(object);
-      drawing.startFrom(found);
-      return onStart();
+    sure = await detect();
+    if (drawing.canUndo || drawing.canRedo) {
+      // The user has begun to draw, and nothing must appear under the pointer.
+      return summarise();
     }
-    // The user has begun to draw, and nothing must appear under the pointer.
-    const offer = () => {
-      add(unmet(found));
-      fill(state, summary);
-    };
-    const left = unmet(found).length;
-    if (left > 0)
-      fill(state, h("div", keyed("small", "A", offer, `Add ${count(left, "suggestion")}`)));
+    for (const object of sure) met.add(object);
+    drawing.startFrom(sure);
+    onStart();
   }
 
+  /** All that pass the detector's own cut-off, and after those a few at a time. */
   async function more() {
-    unsure ??= await detect({ min_confidence: 0 });
-    const found = unmet(unsure).slice(0, stepSize());
-    add(found);
-    if (found.length === 0) fill(summary, "Saltag has no more to suggest.");
+    sure ??= await detect();
+    let added = unmet(sure);
+    if (added.length === 0) {
+      unsure ??= await detect({ min_confidence: 0 });
+      added = unmet(unsure, stepSize());
+    }
+    for (const object of added) met.add(object);
+    if (added.length > 0) drawing.edit({ objects: [...drawing.objects, ...added] });
+    else fill(summary, "Saltag has no more to suggest.");
   }
 
   function fewer() {
@@ -92,14 +92,20 @@ export function suggestions({ collection, file, signal }, drawing, { atOnce, onS
     work().catch((error) => {
       if (wasAborted(error)) return;
       const retry = h("div", button("small", explained(work), "Try again"));
-      fill(state, notice("warning", `No suggestions. ${error.message}`), retry);
+      fill(state, notice("warning", `The suggestions are missing. ${error.message}`), retry);
     });
 
-  drawing.addEventListener("change", () => {
-    const howMany = drawing.objects.filter(isSuggested).length;
-    const some = `${count(howMany, "suggestion")}, dashed. Saving accepts what you leave.`;
-    fill(summary, howMany > 0 ? some : "No suggestion is shown.");
-  });
+  function summarise() {
+    const shown = drawing.objects.filter(isSuggested).length;
+    const waiting = shown === 0 && sure ? unmet(sure).length : 0;
+    let text = sure && "No suggestions.";
+    if (shown > 0) text = `${count(shown, "suggestion")}, dashed. Saving accepts what you leave.`;
+    if (waiting > 0) text = `“Suggest more” adds ${count(waiting, "box", "boxes")}.`;
+    // A screen reader would read it again with each step of a drag.
+    if (text !== summary.textContent) fill(summary, text);
+  }
+
+  drawing.addEventListener("change", summarise);
   if (atOnce) explained(start)();
   else fill(state, summary);
   const amounts = h(

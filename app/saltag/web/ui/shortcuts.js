@@ -12,7 +12,7 @@ export function keyed(kinds, key, work, ...content) {
 export function listenForShortcuts(within, signal) {
   listenForKeys(within, signal, (event) => {
     if (event.ctrlKey || event.metaKey) return;
-    const control = Array.from(within.querySelectorAll("[aria-keyshortcuts]:not([hidden])")).find(
+    const control = Array.from(within.querySelectorAll("[aria-keyshortcuts]")).find(
       (element) =>
         element.getAttribute("aria-keyshortcuts").toLowerCase() === event.key.toLowerCase(),
     );

@@ -32,7 +32,10 @@ export function desk(
     const signal = nextSignal();
     await loadInto(element, signal, () => content(signal));
     if (signal.aborted) return;
-    (element.querySelector(".viewport") ?? element).focus({ preventScroll: true });
+    const viewport = element.querySelector(".viewport");
+    // On a phone, the picture may have been scrolled away to reach the buttons.
+    viewport?.scrollIntoView({ block: "nearest" });
+    (viewport ?? element).focus({ preventScroll: true });
   }
 
   async function content(signal) {

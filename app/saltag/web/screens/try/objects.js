@@ -3,6 +3,7 @@
 import { send } from "../../api/http.js";
 import { editBoxes } from "../../editor/dialog.js";
 import { draftOf } from "../../editor/drafts.js";
+import { MAX_OBJECTS } from "../../editor/drawing.js";
 import { fill, h, named } from "../../lib/dom.js";
 import { count } from "../../lib/format.js";
 import { wasAborted } from "../../lib/tasks.js";
@@ -16,7 +17,9 @@ import { notice } from "../../ui/states.js";
 /** `teach` stores boxes and resolves to a true value. `onSwitch` asks again. */
 export function objectsPanel(question, { teach, onSwitch }) {
   const { access, collection, file, signal } = question;
-  const annotating = send(collection.calls.annotate(file), { signal });
+  // The default would cut a count off at 100.
+  const options = collection.info?.objects_from === "saliency" ? {} : { max_objects: MAX_OBJECTS };
+  const annotating = send(collection.calls.annotate(file, options), { signal });
   const counts = h("section.card.slot");
   const invitation = h("div.stack.tight.slot");
 
@@ -27,7 +30,12 @@ export function objectsPanel(question, { teach, onSwitch }) {
     if (objects_from === "boxes") {
       const title = h("h2", objects.length > 0 ? count(objects.length, "object") : "No objects");
       const action = edit(objects.length > 0 ? "Correct the boxes" : "Draw boxes");
-      fill(counts, h("div.verdict", title, action), legend(collection, objects));
+      fill(
+        counts,
+        h("div.verdict", title),
+        legend(collection, objects),
+        action && h("div", action),
+      );
     } else if (access.isAdmin) {
       const hint = h("p.hint", "To find and count every object, show Saltag some.");
       fill(counts);
