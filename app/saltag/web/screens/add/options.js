@@ -15,7 +15,7 @@ const ONE_LABEL = { value: "label", title: "One label for all", text: "You type 
 const FOR_REVIEW = {
   value: "review",
   title: "Later, in Review",
-  text: "Saltag suggests labels, and you confirm or correct them.",
+  text: "Label them or draw boxes there. Saltag suggests, and you confirm or correct.",
 };
 
 /** What was handed over: a zip, or files to pack. */
