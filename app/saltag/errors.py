@@ -90,6 +90,10 @@ class PipelineConflict(Problem):
     status, code = 409, "pipeline_conflict"
 
 
+class NoGoodLabel(Problem):
+    status, code = 409, "no_good_label"
+
+
 class UploadTooLarge(Problem):
     status, code = 413, "upload_too_large"
 

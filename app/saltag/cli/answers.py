@@ -1,33 +1,32 @@
 """`saltag classify` and `saltag annotate`."""
 
-import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
+from saltag.cli.asking import (
+    OUT_HELP,
+    AsCsv,
+    AsJsonLines,
+    Out,
+    Parallel,
+    Paths,
+    answer_all,
+    find_pictures,
+)
 from saltag.cli.box_folder import BoxFolder
 from saltag.cli.collections import ObjectSource, Strictness
-from saltag.cli.outputs import Output, counts_text, write_annotations, write_classifications
-from saltag.cli.terminal import DEFAULT_COLLECTION, CollectionOption, progress_bar, say
+from saltag.cli.inspect import inspect_advice
+from saltag.cli.outputs import Output, write_annotations, write_classifications
+from saltag.cli.terminal import DEFAULT_COLLECTION, CollectionOption, say
 from saltag.client import Client, Collection
-from saltag.client.parallel import DEFAULT_PARALLEL, in_parallel
-from saltag.datasets.folders import picture_files
-from saltag.errors import NoPicture, Problem, SaltagError
-from saltag.schemas import Annotation, Answer
+from saltag.client.parallel import DEFAULT_PARALLEL
+from saltag.errors import SaltagError
+from saltag.schemas import Annotation, Answer, Classification
 from saltag.schemas.objects import MAX_OBJECTS
-from saltag.wording import counted
-
-A = TypeVar("A", bound=Answer)
-
-Paths = Annotated[list[Path], typer.Argument(exists=True, metavar="FILE_OR_FOLDER...")]
-AsJsonLines = Annotated[bool, typer.Option("--json", help="A line of JSON for each file.")]
-AsCsv = Annotated[bool, typer.Option("--csv", help="A table for spreadsheets.")]
-_OUT_HELP = "Write here; .csv or .jsonl also chooses the format."
-Parallel = Annotated[int, typer.Option(min=1, help="Requests at a time.")]
 
 
 def classify(
@@ -36,20 +35,21 @@ def classify(
     strictness: Strictness = None,
     as_json: AsJsonLines = False,
     as_csv: AsCsv = False,
-    out: Annotated[Path | None, typer.Option(help=_OUT_HELP)] = None,
+    out: Out = None,
     parallel: Parallel = DEFAULT_PARALLEL,
 ) -> None:
     """Give each picture one label, or say that it is unknown. Exits with 1 if a file failed."""
     output = Output.choose(out, json=as_json, csv=as_csv)
+
+    def write(outcomes: Iterable[tuple[str, Classification | str]]) -> None:
+        write_classifications(output, outcomes)
+        if len(target.categories().numbers) == 1:
+            say(inspect_advice(collection), style="yellow", stderr=True)
+
     with Client() as client:
         target = client.collection(collection)
-        _answer_all(
-            _find_pictures(paths),
-            lambda file: target.classify(file, strictness=strictness),
-            partial(write_classifications, output),
-            output,
-            parallel,
-        )
+        ask = partial(target.classify, strictness=strictness)
+        answer_all(find_pictures(paths), ask, write, output, parallel, _outcome)
 
 
 def annotate(
@@ -78,13 +78,13 @@ def annotate(
     as_yolo: Annotated[bool, typer.Option("--yolo", help="A YOLO file for each picture.")] = False,
     out: Annotated[
         Path | None,
-        typer.Option(help=f"{_OUT_HELP} For VOC and YOLO, a folder: saltag-voc or saltag-yolo."),
+        typer.Option(help=f"{OUT_HELP} For VOC and YOLO, a folder: saltag-voc or saltag-yolo."),
     ] = None,
     parallel: Parallel = DEFAULT_PARALLEL,
 ) -> None:
     """Tag each picture, and find, label and count its objects. Exits with 1 if a file failed."""
     output = Output.choose(out, json=as_json, csv=as_csv, coco=as_coco, voc=as_voc, yolo=as_yolo)
-    files = _find_pictures(paths)
+    files = find_pictures(paths)
     drawings = None
     if draw:
         from saltag.cli.drawing import Drawings
@@ -111,7 +111,8 @@ def annotate(
         write: Callable[..., None] = partial(write_annotations, output)
         if output.file and output.is_folder:
             write = BoxFolder(output.file, files, is_yolo=as_yolo).write
-        _answer_all(files, annotate_one, partial(write, categories=categories), output, parallel)
+        write = partial(write, categories=categories)
+        answer_all(files, annotate_one, write, output, parallel, _outcome)
 
 
 class _LabelNumbers(dict[str, int]):
@@ -131,51 +132,5 @@ class _LabelNumbers(dict[str, int]):
         return self[label]
 
 
-def _find_pictures(paths: Sequence[Path]) -> list[Path]:
-    files = list(picture_files(paths))
-    if not files:
-        raise NoPicture(f"There is no picture in {', '.join(map(str, paths))}.")
-    return files
-
-
-def _answer_all(
-    files: Sequence[Path],
-    ask: Callable[[Path], A],
-    write: Callable[[Iterable[tuple[str, A | str]]], None],
-    output: Output,
-    parallel: int,
-) -> None:
-    tally: Counter[str] = Counter()
-    objects: Counter[str] = Counter()
-
-    def attempt(file: Path) -> tuple[str, A | str]:
-        try:
-            return str(file), ask(file)
-        except OSError as error:
-            return str(file), str(error)
-        except Problem as problem:
-            if not problem.blames_picture:
-                raise
-            return str(file), problem.detail
-
-    def outcomes() -> Iterator[tuple[str, A | str]]:
-        lines_would_cross_bar = output.streams_to_stdout and sys.stdout.isatty()
-        with progress_bar("Asking", hidden=lines_would_cross_bar) as update:
-            for file, result in in_parallel(attempt, files, parallel):
-                if isinstance(result, str):
-                    tally["failed"] += 1
-                else:
-                    tally["unknown" if result.unknown else "labelled"] += 1
-                if isinstance(result, Annotation):
-                    objects.update(result.counts)
-                update(completed=tally.total(), total=len(files))
-                yield file, result
-
-    write(outcomes())
-    if len(files) > 1 or output.file:
-        counts = ", ".join(f"{number:,} {what}" for what, number in sorted(tally.items()))
-        say(f"{counted(len(files), 'picture')}: {counts}.", stderr=True)
-        if objects:
-            say(f"Objects: {counts_text(objects)}.", stderr=True)
-    if tally["failed"]:
-        raise typer.Exit(1)
+def _outcome(answer: Answer) -> str:
+    return "unknown" if answer.unknown else "labelled"

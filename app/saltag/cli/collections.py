@@ -31,6 +31,9 @@ ReviewLimit = Annotated[
 _COUNTS = ["Examples", "Labels", "Negatives", "Waiting"]
 _HEADINGS = ["Collection", "Pipeline", *_COUNTS, "Strictness", "Index"]
 ObjectSource = Annotated[ObjectsFrom | None, typer.Option(help="What `annotate` finds objects by.")]
+GoodLabel = Annotated[
+    str | None, typer.Option(help="The label whose examples `inspect` takes as good; '' for none.")
+]
 
 
 def _row(info: CollectionInfo) -> list[object]:
@@ -67,6 +70,7 @@ def create(
     strictness: Strictness = None,
     review_limit: ReviewLimit = None,
     objects_from: ObjectSource = None,
+    good_label: GoodLabel = None,
     as_json: JsonOption = False,
 ) -> None:
     """Make an empty collection. `saltag learn` also makes one if need be."""
@@ -76,6 +80,7 @@ def create(
             strictness=strictness,
             review_limit=review_limit,
             objects_from=objects_from,
+            good_label=good_label,
         )
     show(info, as_json, _HEADINGS, [_row(info)])
 
@@ -87,6 +92,7 @@ def change(
     strictness: Strictness = None,
     review_limit: ReviewLimit = None,
     objects_from: ObjectSource = None,
+    good_label: GoodLabel = None,
     as_json: JsonOption = False,
 ) -> None:
     """Change settings. A new pipeline takes over once all examples are recomputed."""
@@ -98,6 +104,7 @@ def change(
                 strictness=strictness,
                 review_limit=review_limit,
                 objects_from=objects_from,
+                good_label=good_label,
             )
         info = wait_with_progress(collection)
     show(info, as_json, _HEADINGS, [_row(info)])

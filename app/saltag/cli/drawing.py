@@ -1,4 +1,4 @@
-"""Pictures with their objects drawn in, for `saltag annotate --draw`."""
+"""Pictures with their objects or their faults drawn in, for `--draw`."""
 
 import colorsys
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from PIL import Image
 
 from saltag.cli.outputs import Mirror, caption
 from saltag.datasets.boxes.model import Categories
-from saltag.schemas import Annotation
+from saltag.schemas import Annotation, ImageSize, Inspection
 from saltag.vision.decode import decode
+from saltag.vision.heat_maps import overlay
 from saltag.vision.types import Pixels
 
-_SUFFIX = ".objects.jpg"
 # Small pictures are enlarged, so that captions stay legible, and large ones reduced.
 _LONG_SIDE_RANGE = (800, 1600)
 _UNKNOWN_COLOUR = (200, 200, 200)
@@ -24,28 +24,49 @@ _FONT_SIZE = 14
 _PADDING = 3
 
 
-class Drawings:
+class _Folder:
+    suffix: str
+
     def __init__(self, folder: Path, files: Sequence[Path]) -> None:
-        self.sources = [file for file in files if not file.name.endswith(_SUFFIX)] or list(files)
+        self.sources = [file for file in files if not file.name.endswith(self.suffix)] or [*files]
         """Without the drawings of an earlier run."""
         self._mirror = Mirror(folder, self.sources)
 
-    def save(self, file: Path, annotation: Annotation, categories: Categories) -> None:
-        path = self._mirror.path(file).with_name(file.name + _SUFFIX)
+    def _path_for(self, file: Path) -> Path:
+        path = self._mirror.path(file).with_name(file.name + self.suffix)
         path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+
+class Drawings(_Folder):
+    suffix = ".objects.jpg"
+
+    def save(self, file: Path, annotation: Annotation, categories: Categories) -> None:
         pixels = draw_objects(file.read_bytes(), annotation, categories)
-        Image.fromarray(pixels).save(path, quality=90, subsampling=0)
+        Image.fromarray(pixels).save(self._path_for(file), quality=90, subsampling=0)
+
+
+class Overlays(_Folder):
+    suffix = ".faults.jpg"
+
+    def save(self, file: Path, inspection: Inspection) -> None:
+        pixels = _canvas(file.read_bytes(), inspection.image)[0]
+        self._path_for(file).write_bytes(overlay(np.array(inspection.heat, np.float32), pixels))
+
+
+def _canvas(data: bytes, image: ImageSize) -> tuple[Pixels, float]:
+    """The picture at a size to look at, and by how much that enlarges it."""
+    long_side = max(image.width, image.height)
+    scale = float(np.clip(long_side, *_LONG_SIDE_RANGE)) / long_side
+    size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
+    pixels = decode(data, min_side=min(size)).pixels
+    return np.array(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC)), scale
 
 
 def draw_objects(data: bytes, annotation: Annotation, categories: Categories) -> Pixels:
-    width, height = annotation.image.width, annotation.image.height
-    scale = float(np.clip(max(width, height), *_LONG_SIDE_RANGE)) / max(width, height)
-    size = (max(1, round(width * scale)), max(1, round(height * scale)))
-    pixels = decode(data, min_side=min(size)).pixels
-    canvas = np.array(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
-
+    canvas, scale = _canvas(data, annotation.image)
     # OpenCV brings a font that covers more than ASCII; Pillow does not.
-    font, captions = cv2.FontFace("sans"), Captions(*size)
+    font, captions = cv2.FontFace("sans"), Captions(canvas.shape[1], canvas.shape[0])
     tabs = []
     for found in annotation.objects:
         colour = _colour(categories[found.label]) if found.label else _UNKNOWN_COLOUR

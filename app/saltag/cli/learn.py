@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from saltag.cli.collections import wait_with_progress
+from saltag.cli.inspect import inspect_advice
 from saltag.cli.terminal import (
     DEFAULT_COLLECTION,
     PIPELINES_HELP,
@@ -88,6 +89,8 @@ def learn(
             f"{collection!r} now has {counted(info.examples, 'example')} "
             f"and {counted(len(info.labels), 'label')}."
         )
+        if len(info.labels) == 1 and not info.drawn:
+            say(inspect_advice(collection))
         if info.drawn and info.objects_from == "saliency":
             say(
                 "To have `annotate` find objects by its boxes: "

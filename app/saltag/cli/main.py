@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from saltag.cli import collections, keys, label_studio, labels, models
 from saltag.cli.answers import annotate, classify
 from saltag.cli.evaluate import evaluate
+from saltag.cli.inspect import inspect
 from saltag.cli.learn import export, learn
 from saltag.cli.preview import preview
 from saltag.cli.queues import audit, confirm, relabel, review
@@ -21,7 +22,7 @@ from saltag.errors import SaltagError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
-    *(serve, learn, classify, annotate),
+    *(serve, learn, classify, annotate, inspect),
     *(evaluate, audit, review, confirm, relabel),
     *(undo, export, saliency, preview),
 ):

@@ -1,4 +1,4 @@
-"""Where and in which form `classify` and `annotate` write their answers."""
+"""Where and in which form `classify`, `annotate` and `inspect` write their answers."""
 
 import io
 import itertools
@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Self, TextIO, TypeVar
 
 import typer
+from pydantic import BaseModel
 
 from saltag.cli.terminal import print_table
 from saltag.datasets import results
 from saltag.datasets.boxes.model import Categories
 from saltag.errors import SaltagError
-from saltag.schemas import Annotation, Classification, FoundObject
+from saltag.schemas import Annotation, Box, Classification, FoundObject, Inspection
 
 T = TypeVar("T")
 
@@ -83,13 +84,15 @@ def write_classifications(
     if output.format == "table":
         headings = ["File", "Label", "Confidence", "Nearest example"]
         print_table(headings, _rows(outcomes, _classification_cells))
-        return
-    outcomes = _started(outcomes)
-    with output.open() as stream:
-        if output.format == "csv":
-            results.write_classification_csv(stream, outcomes, byte_order_mark=bool(output.file))
-        else:
-            results.write_json_lines(stream, outcomes)
+    else:
+        _stream(output, outcomes, results.write_classification_csv)
+
+
+def write_inspections(output: Output, outcomes: Iterable[tuple[str, Inspection | str]]) -> None:
+    if output.format == "table":
+        print_table(["File", "Verdict", "Score", "Where"], _rows(outcomes, _inspection_cells))
+    else:
+        _stream(output, outcomes, results.write_inspection_csv)
 
 
 def write_annotations(
@@ -97,13 +100,21 @@ def write_annotations(
 ) -> None:
     if output.format == "table":
         print_table(["File", "Tags", "Objects"], _rows(outcomes, _annotation_cells))
-        return
+    elif output.format == "coco":
+        outcomes = _started(outcomes)
+        with output.open() as stream:
+            results.write_coco(stream, outcomes, categories)
+    else:
+        _stream(output, outcomes, results.write_annotation_csv)
+
+
+def _stream(
+    output: Output, outcomes: Iterable[tuple[str, BaseModel | str]], write_csv: Callable[..., None]
+) -> None:
     outcomes = _started(outcomes)
     with output.open() as stream:
         if output.format == "csv":
-            results.write_annotation_csv(stream, outcomes, byte_order_mark=bool(output.file))
-        elif output.format == "coco":
-            results.write_coco(stream, outcomes, categories)
+            write_csv(stream, outcomes, byte_order_mark=bool(output.file))
         else:
             results.write_json_lines(stream, outcomes)
 
@@ -136,15 +147,23 @@ def _annotation_cells(answer: Annotation) -> list[str]:
         tags.insert(0, f"(unknown: {answer.unknown_reason})")
     if answer.objects_from == "boxes":
         return [", ".join(tags), counts_text(answer.counts)]
-    objects = [
-        f"{caption(found)} at {found.box.x},{found.box.y} ({found.box.width}x{found.box.height})"
-        for found in answer.objects
-    ]
+    objects = [f"{caption(found)} at {_place(found.box)}" for found in answer.objects]
     return [", ".join(tags), "; ".join(objects)]
 
 
 def counts_text(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {label}" for label, count in Counter(counts).most_common())
+
+
+def _inspection_cells(answer: Inspection) -> list[str]:
+    where = _place(answer.regions[0].box) if answer.regions else ""
+    if len(answer.regions) > 1:
+        where += f" and {len(answer.regions) - 1} more"
+    return [answer.verdict, f"{answer.score:.2f}", where]
+
+
+def _place(box: Box) -> str:
+    return f"{box.x},{box.y} ({box.width}x{box.height})"
 
 
 def caption(found: FoundObject) -> str:

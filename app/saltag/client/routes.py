@@ -3,7 +3,7 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -30,6 +30,7 @@ from saltag.schemas import (
     Health,
     ImportOptions,
     ImportReport,
+    Inspection,
     KeyList,
     LabelInfo,
     LabelList,
@@ -173,6 +174,35 @@ class CollectionRoutes:
         )
 
     @route
+    def inspect(
+        self,
+        picture: Picture,
+        *,
+        label: str | None = None,
+        false_alarms: float | None = None,
+        heat: bool = False,
+    ) -> Call[Inspection]:
+        """Whether it is faulty, and where, beside the good examples: those with `label`."""
+        options = {"label": label, "false_alarms": false_alarms, "heat": heat or None}
+        return self._inspect(picture, Inspection.model_validate_json, options)
+
+    @route
+    def inspect_map(
+        self, picture: Picture, *, label: str | None = None, false_alarms: float | None = None
+    ) -> Call[bytes]:
+        """Each pixel's score, as a grey PNG in which 128 and more is faulty."""
+        options = {"label": label, "false_alarms": false_alarms, "output": "map"}
+        return self._inspect(picture, bytes, options)
+
+    @route
+    def inspect_overlay(
+        self, picture: Picture, *, label: str | None = None, false_alarms: float | None = None
+    ) -> Call[bytes]:
+        """The picture with its faults marked, as a JPEG."""
+        options = {"label": label, "false_alarms": false_alarms, "output": "overlay"}
+        return self._inspect(picture, bytes, options)
+
+    @route
     def create(
         self,
         *,
@@ -180,6 +210,7 @@ class CollectionRoutes:
         strictness: float | None = None,
         review_limit: int | None = None,
         objects_from: ObjectsFrom | None = None,
+        good_label: str | None = None,
     ) -> Call[CollectionInfo]:
         """Needed only to choose settings: adding an example also makes the collection."""
         return self._settings(
@@ -188,6 +219,7 @@ class CollectionRoutes:
             strictness=strictness,
             review_limit=review_limit,
             objects_from=objects_from,
+            good_label=good_label,
         )
 
     @route
@@ -198,6 +230,7 @@ class CollectionRoutes:
         strictness: float | None = None,
         review_limit: int | None = None,
         objects_from: ObjectsFrom | None = None,
+        good_label: str | None = None,
     ) -> Call[CollectionInfo]:
         """A new pipeline takes over later; see `wait_until_settled`."""
         return self._settings(
@@ -206,6 +239,7 @@ class CollectionRoutes:
             strictness=strictness,
             review_limit=review_limit,
             objects_from=objects_from,
+            good_label=good_label,
         )
 
     @route
@@ -450,6 +484,11 @@ class CollectionRoutes:
     def sync_label_studio(self, project: int) -> Call[None]:
         """Starts to make the collection match the project; done once none of it is `waiting`."""
         return Call("POST", f"{self._admin}/label-studio/{project:d}/sync", nothing)
+
+    def _inspect(
+        self, picture: Picture, parse: Callable[[bytes], T], options: Mapping[str, Any]
+    ) -> Call[T]:
+        return Call("POST", f"{self._query}/inspect", parse, options, upload=Upload.of(picture))
 
     def _example(self, example_id: str) -> str:
         return f"{self._admin}/examples/{segment(example_id)}"

@@ -104,11 +104,11 @@ def _record(example: ExportedExample) -> ExampleRecord:
 def picture_path(example: ExportedExample) -> str:
     name = example.id + media.SUFFIXES.get(example.media_type, "")
     if example.labels:
-        return f"labelled/{_folder_name(example.labels[0])}/{name}"
+        return f"labelled/{folder_name(example.labels[0])}/{name}"
     return f"{'drawn' if example.state == 'labelled' else example.state}/{name}"
 
 
-def _folder_name(label: str) -> str:
+def folder_name(label: str) -> str:
     """As near to the label as every system can unpack. The label itself is in the records."""
     name = _FORBIDDEN_IN_NAMES.sub("_", label)[:_MAX_FOLDER_NAME_LENGTH].strip(". ")
     is_safe = name and not is_litter(name) and not _WINDOWS_DEVICE.fullmatch(name)

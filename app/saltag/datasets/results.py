@@ -1,4 +1,4 @@
-"""Writing the answers of `classify` and `annotate` as they arrive.
+"""Writing the answers of `classify`, `annotate` and `inspect` as they arrive.
 
 Each writer takes a text stream opened with `newline=""`, and for each file its answer or the
 message of its failure.
@@ -9,11 +9,13 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any, TypeVar
 
+from pydantic import BaseModel
+
 from saltag.datasets.boxes import coco
 from saltag.datasets.boxes.model import BoxedPicture, Categories
 from saltag.datasets.cells import label_cell, text_cell
 from saltag.datasets.listing import printable
-from saltag.schemas import Annotation, Classification, FoundObject
+from saltag.schemas import Annotation, Classification, FoundObject, Inspection
 from saltag.schemas.objects import DrawnObject
 
 _Answer = TypeVar("_Answer")
@@ -21,11 +23,10 @@ _Row = dict[str, Any]
 
 _CLASSIFICATION_COLUMNS = ("label", "confidence", "unknown", "best_guess", "familiarity")
 _ANNOTATION_COLUMNS = ("label", "confidence", "unknown", "kind", "x", "y", "width", "height")
+_INSPECTION_COLUMNS = ("anomalous", "score", "regions", "x", "y", "width", "height")
 
 
-def write_json_lines(
-    stream: IO[str], outcomes: Iterable[tuple[str, Classification | Annotation | str]]
-) -> None:
+def write_json_lines(stream: IO[str], outcomes: Iterable[tuple[str, BaseModel | str]]) -> None:
     for file, answer in outcomes:
         fields = {"error": answer} if isinstance(answer, str) else answer.model_dump(mode="json")
         stream.write(json.dumps({"file": printable(file), **fields}) + "\n")
@@ -50,6 +51,16 @@ def write_annotation_csv(
 ) -> None:
     """A row for each tag and each object, and one row for a file with neither."""
     _write_csv(stream, outcomes, _ANNOTATION_COLUMNS, _annotation_rows, byte_order_mark)
+
+
+def write_inspection_csv(
+    stream: IO[str],
+    outcomes: Iterable[tuple[str, Inspection | str]],
+    *,
+    byte_order_mark: bool = False,
+) -> None:
+    """A row a file, with the number of its regions and the box of the worst."""
+    _write_csv(stream, outcomes, _INSPECTION_COLUMNS, _inspection_rows, byte_order_mark)
 
 
 def _write_csv(
@@ -90,6 +101,12 @@ def _annotation_rows(answer: Annotation) -> list[_Row]:
         for found in answer.objects
     ]
     return rows or [whole]
+
+
+def _inspection_rows(answer: Inspection) -> list[_Row]:
+    worst = answer.regions[0].box.model_dump() if answer.regions else {}
+    verdict = {"anomalous": json.dumps(answer.anomalous), "score": answer.score}
+    return [verdict | {"regions": len(answer.regions)} | worst]
 
 
 def _label_cells(label: str | None, confidence: float | None) -> _Row:

@@ -35,6 +35,7 @@ from saltag.schemas.examples import (
     Relabelling,
 )
 from saltag.schemas.imports import ImportOptions, ImportProgress, ImportReport, SkippedFile
+from saltag.schemas.inspection import AnomalousRegion, Inspection, InspectOptions
 from saltag.schemas.keys import KeyInfo, KeyList, KeyRequest, NewKey
 from saltag.schemas.label_studio import LabelStudioProject, LabelStudioProjectList
 from saltag.schemas.objects import DrawnBox, DrawnObject
@@ -60,6 +61,7 @@ __all__ = [
     "AddedExample",
     "AnnotateOptions",
     "Annotation",
+    "AnomalousRegion",
     "Answer",
     "AuditItem",
     "AuditPage",
@@ -88,6 +90,8 @@ __all__ = [
     "ImportOptions",
     "ImportProgress",
     "ImportReport",
+    "InspectOptions",
+    "Inspection",
     "KeyInfo",
     "KeyList",
     "KeyRequest",

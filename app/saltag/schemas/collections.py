@@ -25,6 +25,11 @@ class CollectionSettings(Input):
     objects_from: ObjectsFrom | None = Field(
         default=None, description="What `annotate` finds objects by: saliency, or drawn boxes."
     )
+    good_label: Annotated[PlainText, Field(max_length=1000)] | None = Field(
+        default=None,
+        description="The label whose examples `inspect` takes as good. Empty text clears it.",
+        examples=[""],
+    )
 
 
 class Recomputation(Output):
@@ -37,7 +42,7 @@ class Recomputation(Output):
 
 
 class Preparation(Output):
-    """Progress towards answering from boxes: fetching their model, then reading the pictures."""
+    """Progress towards finding boxes or inspecting: fetching a model, then reading pictures."""
 
     task: str = Field(examples=["Learning boxes"])
     done: int = Field(examples=[8])
@@ -52,6 +57,7 @@ class CollectionInfo(Output):
     strictness: float = Field(examples=[0.5])
     review_limit: int = Field(examples=[0])
     objects_from: ObjectsFrom
+    good_label: str | None = None
     examples: int = Field(description="Labelled, negative and waiting.", examples=[42])
     negatives: int = Field(examples=[2])
     waiting: int = Field(description="Examples that wait for review.", examples=[0])

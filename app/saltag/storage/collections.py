@@ -24,6 +24,7 @@ class Collection:
     review_limit: int
     objects_from: ObjectsFrom | None
     boxed: bool
+    good_label: str | None
     revision: int
     created_at: datetime
 

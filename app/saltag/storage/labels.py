@@ -149,10 +149,15 @@ def box_counts(connection: Connection, collection: Collection) -> dict[int, tupl
     return {pk: (drawn, alone) for pk, drawn, alone in connection.execute(query)}
 
 
-def any_on_whole_pictures(connection: Connection, collection: Collection) -> bool:
+def on_whole_pictures(connection: Connection, collection: Collection, *, limit: int) -> list[str]:
+    """The oldest of the labels that some picture has as a whole."""
     is_used = exists().where(example_labels.c.label_pk == labels.c.pk)
-    query = select(labels.c.pk).where(labels.c.collection_id == collection.id, is_used)
-    return connection.scalar(query.limit(1)) is not None
+    query = select(labels.c.name).where(labels.c.collection_id == collection.id, is_used)
+    return list(connection.scalars(query.order_by(labels.c.pk).limit(limit)))
+
+
+def any_on_whole_pictures(connection: Connection, collection: Collection) -> bool:
+    return bool(on_whole_pictures(connection, collection, limit=1))
 
 
 def holders(label_pk: int) -> CompoundSelect[int]:

@@ -75,6 +75,8 @@ collections = Table(
     Column("objects_from", Text),
     # It has a box. Without one, it pays nothing for the detector.
     Column("boxed", Boolean, nullable=False, server_default=false()),
+    # By name, since it may be set before the label has its first example.
+    Column("good_label", Text),
     Column("last_label_number", Integer, nullable=False, server_default="0"),
     Column("revision", BigInteger, nullable=False),
     # The change log no longer has the revisions up to this one.

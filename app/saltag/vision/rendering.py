@@ -21,7 +21,7 @@ _SOFT_EDGE = (
 
 
 def decode_for_output(
-    data: bytes, min_side: int, max_pixels: int, max_output_pixels: int
+    data: bytes, min_side: int | None, max_pixels: int, max_output_pixels: int
 ) -> Picture:
     """For a picture to be drawn in colour at full size, which takes about 12 bytes a pixel."""
     try:
@@ -31,7 +31,7 @@ def decode_for_output(
             raise
         raise TooManyPixels(
             f"This output takes pictures of up to {max_output_pixels:,} pixels "
-            "(SALTAG_MAX_OUTPUT_PIXELS). Send a smaller copy, or ask for the map."
+            "(SALTAG_MAX_OUTPUT_PIXELS). Send a smaller copy, or ask for another output."
         ) from error
 
 

@@ -15,6 +15,8 @@ from saltag.schemas import (
     Categories,
     Classification,
     ClassifyOptions,
+    Inspection,
+    InspectOptions,
     SaliencyOptions,
 )
 from saltag.schemas.base import Input
@@ -61,6 +63,28 @@ def list_categories(name: Name, saltag: Saltag) -> Categories:
     return saltag.labels.categories(name)
 
 
+_INSPECTION_TYPES = {"map": "image/png", "overlay": "image/jpeg"}
+
+
+@router.post(
+    f"{COLLECTION}/inspect",
+    response_model=Inspection,
+    responses={200: {"content": {media_type: {} for media_type in _INSPECTION_TYPES.values()}}},
+    openapi_extra=upload_in_docs("image"),
+)
+async def inspect(
+    name: Name, options: Annotated[InspectOptions, Query()], request: Request, saltag: Saltag
+) -> Inspection | Response:
+    """Compare the picture with the good examples, and say whether it is faulty, and where."""
+    ticket = ticket_for(request, live=True)
+    async with picture_upload(request, ticket) as upload:
+        options = with_form_fields(options, request, upload.fields)
+        if options.output is None:
+            return await saltag.inspections.inspect(name, upload.data, options, ticket)
+        drawn = await saltag.inspections.draw(name, upload.data, options, options.output, ticket)
+    return _drawing(request, drawn, _INSPECTION_TYPES[options.output])
+
+
 @router.post("/v1/saliency", response_class=PngResponse, openapi_extra=upload_in_docs("image"))
 async def saliency(
     options: Annotated[SaliencyOptions, Query()], request: Request, saltag: Saltag
@@ -70,9 +94,13 @@ async def saliency(
     async with picture_upload(request, ticket) as upload:
         options = with_form_fields(options, request, upload.fields)
         png = await saltag.extractor.draw_saliency(upload.data, options, ticket)
-    # A small upload can give a large PNG, and many such requests may have been queued already.
-    usage_of(request).require_room("memory", len(png))
-    return PngResponse(png)
+    return _drawing(request, png, PngResponse.media_type)
+
+
+def _drawing(request: Request, file: bytes, media_type: str) -> Response:
+    # A small upload can give a large file, and many such requests may have been queued already.
+    usage_of(request).require_room("memory", len(file))
+    return Response(file, media_type=media_type)
 
 
 @router.post("/v1/preview", response_class=JpegResponse, openapi_extra=upload_in_docs("image"))

@@ -2,23 +2,30 @@
 
 from collections.abc import Sequence
 
-from saltag.learning.detection import Detection
+from saltag.learning.detection import Corners, Detection
 from saltag.learning.prediction import Scored
 from saltag.schemas import Box, FoundObject, ImageSize
 from saltag.service.answers.scores import DIGITS
 
 
 def detected_object(detection: Detection, size: ImageSize) -> FoundObject:
-    """In whole pixels, at least one each way. Its polygon is the box."""
-    left, top, right, bottom = detection.box
-    x, far_x = _pixels(left, right, size.width)
-    y, far_y = _pixels(top, bottom, size.height)
+    """Its polygon is the box."""
+    box = pixel_box(detection.box, size)
+    x, y, far_x, far_y = box.x, box.y, box.x + box.width, box.y + box.height
     return FoundObject(
         label=detection.label,
         confidence=round(detection.confidence, DIGITS),
-        box=Box(x=x, y=y, width=far_x - x, height=far_y - y),
+        box=box,
         polygon=[(x, y), (far_x, y), (far_x, far_y), (x, far_y)],
     )
+
+
+def pixel_box(corners: Corners, size: ImageSize) -> Box:
+    """In whole pixels, at least one each way."""
+    left, top, right, bottom = corners
+    x, far_x = _pixels(left, right, size.width)
+    y, far_y = _pixels(top, bottom, size.height)
+    return Box(x=x, y=y, width=far_x - x, height=far_y - y)
 
 
 def tags_with_objects(

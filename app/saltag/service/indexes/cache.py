@@ -6,24 +6,26 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar, cast
+from typing import NamedTuple, cast
 from uuid import UUID
 
-from saltag.errors import CollectionNotFound, Recomputing
+from saltag.errors import CollectionNotFound, Overloaded, Recomputing
+from saltag.labels import fold_label
 from saltag.schemas import Preparation
 from saltag.service.indexes.classifier import LiveClassifier
 from saltag.service.indexes.detector import LiveDetector
 from saltag.service.indexes.features import FeatureCache
+from saltag.service.indexes.inspector import LiveInspector
 from saltag.service.indexes.live import LiveModel, Superseded
 from saltag.service.indexes.words import WordVectors
 from saltag.service.metrics import Metrics
 from saltag.service.recipes import pipeline_of
 from saltag.service.tasks import logging_failure
 from saltag.service.workers.extractor import Extractor
+from saltag.service.workers.feature_sets import BOXES, PATCHES
 from saltag.storage import collections, examples, vectors
 from saltag.storage.collections import Collection, CollectionKey
 from saltag.storage.database import Database
-from saltag.vision import box_features
 
 _TICK_SECONDS = 0.1
 _SWEEP_SECONDS = 60.0
@@ -32,12 +34,17 @@ _MIN_QUIET_SECONDS = 0.3
 _MAX_POSTPONEMENT = 30
 # A collection in use stays even over budget: loading it for each request would be worse.
 _IDLE_SECONDS = 10.0
+# Any query key may name any label, and each label that is inspected against has its own model.
+_MAX_LABEL_MODELS = 8
 
 
-Live = TypeVar("Live", bound=LiveModel)
-
-_Key = tuple[UUID, str]
-"""A collection's id, since its name can be reused, and the recipe of the model's features."""
+class _Key(NamedTuple):
+    collection_id: UUID
+    """Not its name, which can be reused."""
+    recipe: str
+    """Of the features that the model learns from."""
+    label: str = ""
+    """Folded, for a model of one label's examples."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,11 @@ class Indexes:
         self._new_classifier = partial(
             LiveClassifier, database=database, words=words, metrics=metrics
         )
-        self._new_detector = partial(LiveDetector, database, features, extractor, metrics)
+        needs = (database, features, extractor, metrics)
+        self._new_by_recipe: dict[str, Callable[[_Key], LiveModel]] = {
+            BOXES.recipe: lambda _: LiveDetector(*needs),
+            PATCHES.recipe: lambda key: LiveInspector(*needs, key.label),
+        }
         self._memory_budget = memory_budget
         self._loaded: dict[_Key, LiveModel] = {}
         self._pending: dict[_Key, _PendingRefit] = {}
@@ -73,36 +84,39 @@ class Indexes:
         """The collection, and a classifier with every write acknowledged before this call."""
         while True:
             collection = await asyncio.to_thread(self._read_answerable, key)
-            make = partial(self._new_classifier, pipeline_of(collection))
             with suppress(Superseded):
-                return collection, await self._open(collection, collection.recipe, make)
+                live = await self._open(collection, _Key(collection.id, collection.recipe))
+                return collection, cast(LiveClassifier, live)
 
     async def open_detector(self, collection: Collection) -> LiveDetector:
-        """With every write up to the collection's revision."""
-        while True:
-            with suppress(Superseded):
-                return await self._open(collection, box_features.RECIPE, self._new_detector)
-            collection = await asyncio.to_thread(self._read_answerable, collection.id)
+        """With every write up to the collection's revision, as has `open_inspector`."""
+        key = _Key(collection.id, BOXES.recipe)
+        return cast(LiveDetector, await self._open_whatever_the_pipeline(collection, key))
+
+    async def open_inspector(self, collection: Collection, label: str) -> LiveInspector:
+        key = _Key(collection.id, PATCHES.recipe, fold_label(label))
+        return cast(LiveInspector, await self._open_whatever_the_pipeline(collection, key))
 
     def note_write(self, collection: Collection) -> None:
         """Have its models brought up to date and refitted soon. Callable from any thread."""
-        for key in _keys(collection):
+        for key in self._keys(collection):
             self._postpone(key)
 
     def is_settled(self, collection: Collection) -> bool:
         """A model that is not in memory counts as settled, since loading ends with a refit."""
-        for key in _keys(collection):
+        keys = self._keys(collection)
+        for key in keys:
             live = self._loaded.get(key)
             if live and (live.revision < collection.revision or not live.model.settled):
                 self._schedule(key)
-        return not any(key in self._pending or key in self._refitting for key in _keys(collection))
+        return not any(key in self._pending or key in self._refitting for key in keys)
 
     def preparation(self, collection: Collection) -> Preparation | None:
-        live = self._loaded.get((collection.id, box_features.RECIPE))
-        return live.preparation if isinstance(live, LiveDetector) else None
+        loaded = filter(None, map(self._loaded.get, self._keys(collection)))
+        return next((live.preparation for live in loaded if live.preparation), None)
 
     def forget(self, collection: Collection) -> None:
-        for key in _keys(collection):
+        for key in self._keys(collection):
             self._loaded.pop(key, None)
 
     async def keep_up(self) -> None:
@@ -118,11 +132,22 @@ class Indexes:
                         del self._pending[key]
                         tasks.create_task(self._refit(key))
 
-    async def _open(self, collection: Collection, recipe: str, make: Callable[[], Live]) -> Live:
-        key = (collection.id, recipe)
-        if key not in self._loaded:
-            self._loaded[key] = make()
-        live = cast(Live, self._loaded[key])
+    def _keys(self, collection: Collection) -> list[_Key]:
+        """Of the models that follow its writes: its own, and those that callers asked for."""
+        return [*_own_keys(collection), *self._asked_keys(collection)]
+
+    def _asked_keys(self, collection: Collection) -> list[_Key]:
+        ours = [key for key in list(self._loaded) if key.collection_id == collection.id]
+        return [key for key in ours if key.label and key not in _own_keys(collection)]
+
+    async def _open_whatever_the_pipeline(self, collection: Collection, key: _Key) -> LiveModel:
+        while True:
+            with suppress(Superseded):
+                return await self._open(collection, key)
+            collection = await asyncio.to_thread(self._read_answerable, collection.id)
+
+    async def _open(self, collection: Collection, key: _Key) -> LiveModel:
+        live = self._loaded.get(key) or self._add(collection, key)
         was_behind = live.revision < collection.revision
         try:
             await live.catch_up(collection)
@@ -132,6 +157,24 @@ class Indexes:
         if was_behind and not live.model.settled:
             self._schedule(key)
         return live
+
+    def _add(self, collection: Collection, key: _Key) -> LiveModel:
+        if key.label and key not in _own_keys(collection):
+            self._make_room_for_label(collection)
+        new = self._new_by_recipe.get(key.recipe)
+        self._loaded[key] = live = (
+            new(key) if new else self._new_classifier(pipeline_of(collection))
+        )
+        return live
+
+    def _make_room_for_label(self, collection: Collection) -> None:
+        asked = {k: live for k in self._asked_keys(collection) if (live := self._loaded.get(k))}
+        idle = [k for k, live in asked.items() if not live.is_busy and k not in self._refitting]
+        excess = max(len(asked) + 1 - _MAX_LABEL_MODELS, 0)
+        if excess > len(idle):
+            raise Overloaded("Other labels' examples are being learned. Try again shortly.")
+        for key in sorted(idle, key=lambda key: asked[key].used_at)[:excess]:
+            self._loaded.pop(key, None)
 
     def _postpone(self, key: _Key) -> None:
         now, pending = time.monotonic(), self._pending.get(key)
@@ -153,15 +196,13 @@ class Indexes:
         )
 
     async def _refit(self, key: _Key) -> None:
-        collection_id, recipe = key
-        with logging_failure("refitting"), suppress(CollectionNotFound, Recomputing):
-            live: LiveModel
-            collection, live = await self.open(collection_id)
-            if recipe == box_features.RECIPE:
-                live = await self.open_detector(collection)
-            await live.refit()
-            if not live.model.settled:
-                self._postpone(key)
+        with logging_failure("refitting"), suppress(CollectionNotFound, Recomputing, Superseded):
+            collection = await asyncio.to_thread(self._read_answerable, key.collection_id)
+            if key in self._keys(collection):
+                live = await self._open(collection, key)
+                await live.refit()
+                if not live.model.settled:
+                    self._postpone(key)
         self._refitting.discard(key)
 
     async def _follow_replicas(self) -> None:
@@ -179,7 +220,7 @@ class Indexes:
 
     def _current(self) -> dict[_Key, Collection]:
         with self._database.read() as connection:
-            return {key: c for c in collections.list_all(connection) for key in _keys(c)}
+            return {key: c for c in collections.list_all(connection) for key in self._keys(c)}
 
     def _evict_idle(self) -> None:
         excess = self._bytes_held() - self._memory_budget
@@ -212,6 +253,11 @@ class Indexes:
         return sum(live.model.nbytes for live in self._all())
 
 
-def _keys(collection: Collection) -> list[_Key]:
-    recipes = [collection.recipe, *([box_features.RECIPE] if collection.boxed else [])]
-    return [(collection.id, recipe) for recipe in recipes]
+def _own_keys(collection: Collection) -> list[_Key]:
+    """Of the models that its callers get without naming one."""
+    keys = [_Key(collection.id, collection.recipe)]
+    if collection.boxed:
+        keys.append(_Key(collection.id, BOXES.recipe))
+    if collection.good_label:
+        keys.append(_Key(collection.id, PATCHES.recipe, fold_label(collection.good_label)))
+    return keys

@@ -2,41 +2,31 @@
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
 
-from saltag.errors import Problem
 from saltag.learning.detection import BoxedPicture, Detector, DrawnBox
-from saltag.schemas import Preparation
 from saltag.service.indexes.features import FeatureCache
-from saltag.service.indexes.live import LiveModel
+from saltag.service.indexes.supplied import LiveSuppliedModel
 from saltag.service.metrics import Metrics
 from saltag.service.workers.extractor import Extractor
+from saltag.service.workers.feature_sets import BOXES
 from saltag.storage import drawings, examples
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
-from saltag.storage.sql import chunks
-from saltag.vision import box_features
-
-_PICTURES_AT_ONCE = 8
 
 
-class LiveDetector(LiveModel):
+class LiveDetector(LiveSuppliedModel):
+    feature_set = BOXES
+    task = "Learning boxes"
+
     def __init__(
         self, database: Database, features: FeatureCache, extractor: Extractor, metrics: Metrics
     ) -> None:
-        super().__init__(database, metrics)
+        super().__init__(database, features, extractor, metrics)
         self.detector = Detector()
-        self.preparation: Preparation | None = None
-        self._features = features
-        self._extractor = extractor
 
     @property
     def model(self) -> Detector:
         return self.detector
-
-    async def features_of(self, collection: Collection, ids: Sequence[str]) -> dict[str, bytes]:
-        describe = partial(self._extractor.describe_boxes, stored=True)
-        return await self._features.get(collection, ids, box_features.RECIPE, describe)
 
     async def _load(self, collection: Collection) -> None:
         self.detector = Detector()
@@ -54,24 +44,6 @@ class LiveDetector(LiveModel):
             found = examples.find_many(connection, collection, ids)
         pictures = [boxed_picture(example, example.drawing) for example in found if example.drawing]
         self.detector.apply(pictures, {*ids} - {picture.id for picture in pictures})
-
-    async def _complete(self, collection: Collection, declared_labels: bool) -> None:
-        wanted = await asyncio.to_thread(self.detector.wanted)
-        try:
-            if wanted:
-                await self._extractor.fetch(box_features.MODELS, self._report)
-            for number, ids in enumerate(chunks(wanted, _PICTURES_AT_ONCE)):
-                self._report("Learning boxes", number * _PICTURES_AT_ONCE, len(wanted))
-                await asyncio.to_thread(
-                    self.detector.supply, await self.features_of(collection, ids)
-                )
-        except Problem as problem:
-            self._report("Learning boxes", 0, len(wanted), problem.detail)
-            raise
-        self.preparation = None
-
-    def _report(self, task: str, done: int, total: int, error: str | None = None) -> None:
-        self.preparation = Preparation(task=task, done=done, total=total, error=error)
 
 
 def boxed_picture(example: examples.Example, drawing: drawings.Drawing) -> BoxedPicture:

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from sqlalchemy import Connection
 
+from saltag.schemas import Preparation
 from saltag.service.metrics import Metrics
 from saltag.storage import changes, collections
 from saltag.storage.collections import Collection
@@ -37,6 +38,7 @@ class LiveModel(ABC):
         """Every write up to this one is in memory."""
         self.used_at = time.monotonic()
         self.refit_seconds = 0.0
+        self.preparation: Preparation | None = None
         self._database = database
         self._metrics = metrics
         self._catching_up = asyncio.Lock()

@@ -8,11 +8,12 @@ from pathlib import Path
 import structlog
 
 from saltag.pipelines.base import Pipeline
-from saltag.schemas import SaliencyOptions
+from saltag.schemas import ImageSize, SaliencyOptions
 from saltag.service.workers import jobs
+from saltag.service.workers.feature_sets import BOXES, FeatureSet
 from saltag.service.workers.pool import Ticket, WorkerPool
 from saltag.vectors import Vector
-from saltag.vision import box_features
+from saltag.vision.heat_maps import Heat
 from saltag.vision.networks.models import Model, Progress
 from saltag.vision.networks.store import ModelStore
 from saltag.vision.saliency.registry import METHODS
@@ -41,14 +42,16 @@ class Extractor:
         await self.fetch(pipeline.models + pipeline.object_models)
         return await self._pool.run(ticket, jobs.analyse, pipeline.name, data, **options)
 
-    async def describe_boxes(self, data: bytes, ticket: Ticket, **options: bool) -> bytes:
-        await self.fetch(box_features.MODELS)
-        return await self._pool.run(ticket, jobs.describe_boxes, data, **options)
+    async def features(
+        self, wanted: FeatureSet, data: bytes, ticket: Ticket, **options: bool
+    ) -> jobs.Features:
+        await self.fetch(wanted.models)
+        return await self._pool.run(ticket, jobs.features, wanted.name, data, **options)
 
     async def describe_with_boxes(
         self, pipeline: Pipeline, data: bytes, ticket: Ticket, **options: bool
     ) -> tuple[jobs.Description, bytes]:
-        await self.fetch(pipeline.models + box_features.MODELS)
+        await self.fetch(pipeline.models + BOXES.models)
         return await self._pool.run(
             ticket, jobs.describe_with_boxes, pipeline.name, data, **options
         )
@@ -66,6 +69,12 @@ class Extractor:
 
     async def draw_preview(self, data: bytes, ticket: Ticket) -> bytes:
         return await self._pool.run(ticket, jobs.draw_preview, data)
+
+    async def draw_heat_map(self, heat: Heat, size: ImageSize, ticket: Ticket) -> bytes:
+        return await self._pool.run(ticket, jobs.draw_heat_map, heat, size)
+
+    async def draw_overlay(self, heat: Heat, data: bytes, ticket: Ticket) -> bytes:
+        return await self._pool.run(ticket, jobs.draw_overlay, heat, data)
 
     async def fetch(self, models: Iterable[Model], progress: Progress | None = None) -> None:
         for model in models:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from saltag.pipelines.registry import PIPELINES
 from saltag.schemas import Box, ImageSize
 from saltag.schemas.base import SaliencyOutput
+from saltag.service.workers.feature_sets import BOXES, FEATURE_SETS
 from saltag.service.workers.workbench import Workbench
 from saltag.vectors import Vector
-from saltag.vision import box_features
+from saltag.vision import heat_maps
 from saltag.vision.decode import Picture, thumbnail
 from saltag.vision.objects import Region
 from saltag.vision.rendering import render
@@ -27,6 +29,12 @@ class Description:
     size: ImageSize
     media_type: str
     thumbnail: bytes
+
+
+@dataclass(frozen=True)
+class Features:
+    data: bytes
+    size: ImageSize
 
 
 @dataclass(frozen=True)
@@ -69,18 +77,23 @@ def analyse(
     return whole, [_outline(region, vector, picture) for region, vector in analysis.objects]
 
 
-def describe_boxes(bench: Workbench, data: bytes, *, stored: bool = False) -> bytes:
-    picture = bench.decode(data, box_features.MIN_SIDE, stored=stored)
-    with bench.stage("boxes"):
-        return box_features.box_features(picture.pixels, bench.networks)
+def features(
+    bench: Workbench, name: str, data: bytes, *, stored: bool = False, for_output: bool = False
+) -> Features:
+    """`for_output` refuses a picture that is too large to be drawn afterwards."""
+    wanted = FEATURE_SETS[name]
+    decode = bench.decode_for_output if for_output else partial(bench.decode, stored=stored)
+    picture = decode(data, wanted.min_side)
+    with bench.stage(name):
+        found = wanted.compute(picture.pixels, bench.networks)
+    return Features(found, ImageSize(width=picture.width, height=picture.height))
 
 
 def describe_with_boxes(
     bench: Workbench, pipeline: str, data: bytes, *, with_thumbnail: bool
 ) -> tuple[Description, bytes]:
-    return describe(bench, pipeline, data, with_thumbnail=with_thumbnail), describe_boxes(
-        bench, data
-    )
+    whole = describe(bench, pipeline, data, with_thumbnail=with_thumbnail)
+    return whole, features(bench, BOXES.name, data).data
 
 
 def describe_words(bench: Workbench, pipeline: str, texts: Sequence[str]) -> list[Vector]:
@@ -101,6 +114,17 @@ def draw_saliency(bench: Workbench, method: str, output: SaliencyOutput, data: b
 
 def draw_preview(bench: Workbench, data: bytes) -> bytes:
     return thumbnail(bench.decode(data, _PREVIEW_SIDE // 2).pixels, _PREVIEW_SIDE, quality=90)
+
+
+def draw_heat_map(bench: Workbench, heat: heat_maps.Heat, size: ImageSize) -> bytes:
+    with bench.stage("draw"):
+        return heat_maps.grey_map(heat, size.width, size.height)
+
+
+def draw_overlay(bench: Workbench, heat: heat_maps.Heat, data: bytes) -> bytes:
+    picture = bench.decode_for_output(data, None)
+    with bench.stage("draw"):
+        return heat_maps.overlay(heat, picture.pixels)
 
 
 def _description(picture: Picture, vector: Vector, with_thumbnail: bool) -> Description:

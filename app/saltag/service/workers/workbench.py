@@ -33,7 +33,7 @@ class Workbench:
         with self.stage("decode"):
             return decode(data, min_side=min_side, max_pixels=None if stored else self._max_pixels)
 
-    def decode_for_output(self, data: bytes, min_side: int) -> Picture:
+    def decode_for_output(self, data: bytes, min_side: int | None) -> Picture:
         with self.stage("decode"):
             return decode_for_output(data, min_side, self._max_pixels, self._max_output_pixels)
 

@@ -7,9 +7,11 @@ from functools import partial
 from sqlalchemy import Connection
 
 from saltag.errors import InvalidParameter, LabelConflict
+from saltag.labels import fold_label
 from saltag.pipelines.base import Pipeline
 from saltag.repeats import agree, label_state, outcome_of_repeat, same_objects
 from saltag.schemas.examples import AddOutcome
+from saltag.service.workers.feature_sets import FEATURE_SETS
 from saltag.service.workers.jobs import Description
 from saltag.service.writes.assignment import LabelAssignment, NewExample
 from saltag.service.writes.drawing import clipped
@@ -25,7 +27,6 @@ from saltag.storage.collections import Collection
 from saltag.storage.drawings import Drawing
 from saltag.storage.examples import Example, RefRow
 from saltag.storage.history import Values, Write
-from saltag.vision import box_features
 
 # Past this many writes to a picture, an exact repeat counts as made outside any batch. Otherwise
 # an import that runs every night would add rows for good.
@@ -177,7 +178,7 @@ class UnitOfWork:
             labels.merge(self.connection, old, other)
             if old.declared and not other.declared:
                 labels.declare(self.connection, other, old.description)
-        self._rename_in_history(old.name, name)
+        self._rename_mentions(old.name, name)
         return name
 
     def remove_label(self, label: labels.Label) -> None:
@@ -185,7 +186,7 @@ class UnitOfWork:
         holders = self._record_label(label)
         labels.remove(self.connection, label)
         examples.send_unlabelled_to_review(self.connection, self.collection, holders)
-        self._rename_in_history(label.name, None)
+        self._rename_mentions(label.name, None)
 
     def number_labels(self, numbers: Mapping[str, int]) -> None:
         """Makes those that are missing, since a restore brings their pictures later."""
@@ -197,7 +198,10 @@ class UnitOfWork:
     def configure(self, changed: Collection) -> None:
         """Replace the collection's settings. A new recipe drops the other pipelines' vectors."""
         if changed.recipe != self.collection.recipe:
-            vectors.keep_only(self.connection, changed, [changed.recipe, box_features.RECIPE])
+            shared = [features.recipe for features in FEATURE_SETS.values()]
+            vectors.keep_only(self.connection, changed, [changed.recipe, *shared])
+        if changed.good_label != self.collection.good_label:
+            changed = replace(changed, good_label=self._label_to_set(changed.good_label))
         if changed != self.collection:
             self.collection = changed
             self._record()
@@ -224,6 +228,14 @@ class UnitOfWork:
             and {*new.refs} <= {*example.refs}
             and _same_drawing(drawing, example.drawing)
         )
+
+    def _label_to_set(self, text: str | None) -> str | None:
+        """None for empty text. Until pictures have labels, it may be one that is yet to come."""
+        if not (name := (text or "").strip()):
+            return None
+        if labels.any_on_whole_pictures(self.connection, self.collection):
+            return labels.get(self.connection, self.collection, name).name
+        return name
 
     def _set_labels(
         self, example: Example, assignment: LabelAssignment, *, keep: bool
@@ -278,7 +290,10 @@ class UnitOfWork:
         if (updated := appended(example, writes, Write(batch, before))) != writes:
             history.replace(self.connection, example.pk, updated)
 
-    def _rename_in_history(self, old: str, new: str | None) -> None:
+    def _rename_mentions(self, old: str, new: str | None) -> None:
+        """Wherever a label is kept by its name. None stands for its removal."""
+        if fold_label(self.collection.good_label or "") == fold_label(old):
+            self.collection = replace(self.collection, good_label=new)
         history.rewrite(
             self.connection, self.collection, partial(with_label_renamed, old=old, new=new)
         )

@@ -73,6 +73,7 @@ export function callsFor(name) {
 
     classify: (file) => question("Classify a picture", "classify", file),
     annotate: (file, options) => question("Find tags and objects", "annotate", file, options),
+    inspect: (file, options) => question("Inspect a picture", "inspect", file, options),
     evaluation: () => reading("Read the report", "evaluation", "evaluate"),
     audit: () => reading("List doubtful labels", "audit", "audit_page"),
     review: () => reading("List the pictures that wait", "review", "review_page"),

@@ -9,7 +9,7 @@ import { notice } from "./states.js";
 
 const POLL_MS = 1000;
 
-/** Shows the model's download and the learning of boxes, while they last or `awaited` is pending. */
+/** Shows the model's download and the learning of examples, while they last or `awaited` is pending. */
 export function preparation(collection, signal, awaited) {
   const element = h("div.stack.tight.slot");
   let isAwaiting = Boolean(awaited);
@@ -26,7 +26,8 @@ export function preparation(collection, signal, awaited) {
   }
 
   // If the server has gone, the request that the user waits for says so.
-  if (collection.info?.drawn > 0) follow(collection.info).catch(() => fill(element));
+  if (awaited || collection.info.drawn > 0 || collection.info.good_label)
+    follow(collection.info).catch(() => fill(element));
   return element;
 }
 

@@ -9,6 +9,7 @@ import { bytes, count } from "../../lib/format.js";
 import { busyWhile, button, choices, field } from "../../ui/controls.js";
 import { preparation } from "../../ui/detector.js";
 import { ask } from "../../ui/dialog.js";
+import { goodLabelSelect } from "../../ui/good-label.js";
 import { icon } from "../../ui/icons.js";
 import { card, heading } from "../../ui/layout.js";
 import { toast } from "../../ui/toast.js";
@@ -44,6 +45,9 @@ function settingsForm(collection, signal) {
     value: info.review_limit,
   });
 
+  const goodLabel = goodLabelSelect(collection);
+  let savedGoodLabel = goodLabel.value;
+
   async function save({ target }) {
     const source = new FormData(target).get("objects_from");
     const settings = {
@@ -51,8 +55,10 @@ function settingsForm(collection, signal) {
       review_limit: reviewLimit.valueAsNumber,
       // Left as it is unless changed, so that a collection’s first box can still decide.
       objects_from: source === collection.info.objects_from ? undefined : source,
+      good_label: goodLabel.value === savedGoodLabel ? undefined : goodLabel.value,
     };
     await collection.apply(collection.calls.change(settings));
+    savedGoodLabel = goodLabel.value;
     toast("The settings are saved.");
   }
 
@@ -70,6 +76,11 @@ function settingsForm(collection, signal) {
       "Pictures that were unknown or unsure are kept while fewer than this many wait. At 0, a picture that is only asked about is never stored.",
     ),
     choices("Find objects from", "objects_from", objectSources(info), info.objects_from),
+    field(
+      "Label of good parts",
+      goodLabel,
+      "Inspecting compares a picture with the examples that have it.",
+    ),
     preparation(collection, signal),
     h("div", h("button.button.primary", "Save")),
   );

@@ -8,9 +8,8 @@ import { acceptFiles, dropZone, fileButton } from "../../ui/intake.js";
 import { heading } from "../../ui/layout.js";
 import { notice } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
-import { answerPanel } from "./answer.js";
+import { questionColumns } from "./questions.js";
 import { saliencyCard } from "./saliency.js";
-import { stageFor } from "./stage.js";
 
 export function tryScreen({ access, collection, signal }) {
   const element = h("div.stack");
@@ -30,15 +29,10 @@ export function tryScreen({ access, collection, signal }) {
   function show([{ file }, ...others]) {
     if (others.length > 0) toast(["One at a time: this is ", named(file.name), "."]);
     const question = { access, collection, file, signal: nextSignal() };
-    const stage = stageFor(question);
     fill(
       element,
       heading("Try a picture", named(file.name), buttons("small")),
-      h(
-        collection.info?.objects_from === "boxes" ? "div.columns.picture-first" : "div.columns",
-        stage.element,
-        answerPanel(question, stage),
-      ),
+      questionColumns(question),
       saliencyCard(question),
     );
   }

@@ -1,4 +1,4 @@
-/** The picture, with the boxes or the outlines of its objects. */
+/** The picture, with the boxes or the outlines of its objects, or another layer. */
 
 import { fill, h, named, svg } from "../../lib/dom.js";
 import { percent } from "../../lib/format.js";
@@ -42,6 +42,10 @@ export function stageFor({ collection, file, signal }) {
     element: h("figure.stage", canvas, note),
     outline: (annotation) =>
       (annotation.objects_from === "boxes" ? showBoxes : showOutlines)(annotation),
+    cover(layer, caption) {
+      fill(overlay, layer);
+      fill(note, caption);
+    },
     clear: () => fill(overlay),
   };
 }

@@ -1,0 +1,85 @@
+"""`saltag inspect`."""
+
+from collections.abc import Iterable
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from saltag.cli.asking import (
+    AsCsv,
+    AsJsonLines,
+    Out,
+    Parallel,
+    Paths,
+    answer_all,
+    find_pictures,
+)
+from saltag.cli.outputs import Output, write_inspections
+from saltag.cli.sorting import Sorter
+from saltag.cli.terminal import DEFAULT_COLLECTION, CollectionOption
+from saltag.client import Client
+from saltag.client.parallel import DEFAULT_PARALLEL
+from saltag.schemas import Inspection, InspectOptions
+from saltag.schemas.inspection import DEFAULT_FALSE_ALARMS
+
+_VERDICT = attrgetter("verdict")
+
+
+def inspect(
+    paths: Paths,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    label: Annotated[
+        str | None, typer.Option(metavar="GOOD", help="Of the good examples, if there are others.")
+    ] = None,
+    false_alarms: Annotated[
+        float, typer.Option(help="The share of good pictures that may be called faulty.")
+    ] = DEFAULT_FALSE_ALARMS,
+    draw: Annotated[
+        Path | None, typer.Option(file_okay=False, help="Draw the faults, into this folder.")
+    ] = None,
+    sort: Annotated[
+        Path | None,
+        typer.Option(file_okay=False, help="Copy the pictures into good and faulty, in here."),
+    ] = None,
+    as_json: AsJsonLines = False,
+    as_csv: AsCsv = False,
+    out: Out = None,
+    parallel: Parallel = DEFAULT_PARALLEL,
+) -> None:
+    """Find faults by comparing each picture with good examples. Exits with 1 if a file failed."""
+    # A wrong option is refused once here, and not for each picture.
+    InspectOptions(label=label, false_alarms=false_alarms)
+    output = Output.choose(out, json=as_json, csv=as_csv)
+    files = find_pictures(paths)
+    sorter = overlays = None
+    if sort:
+        sorter = Sorter(sort, files)
+        files = sorter.sources
+    if draw:
+        from saltag.cli.drawing import Overlays
+
+        overlays = Overlays(draw, files)
+        files = overlays.sources
+
+    def inspect_one(file: Path) -> Inspection:
+        answer = ask(file, heat=bool(overlays))
+        if overlays:
+            overlays.save(file, answer)
+        return answer.model_copy(update={"heat": None})
+
+    def write(outcomes: Iterable[tuple[str, Inspection | str]]) -> None:
+        write_inspections(output, sorter.sorting(outcomes, _VERDICT) if sorter else outcomes)
+
+    with Client() as client:
+        ask = partial(client.collection(collection).inspect, label=label, false_alarms=false_alarms)
+        answer_all(files, inspect_one, write, output, parallel, _VERDICT)
+
+
+def inspect_advice(collection: str) -> str:
+    return (
+        "With one label, `classify` cannot tell a faulty part from a good one. "
+        f"To find defects: saltag inspect FILE_OR_FOLDER -c {collection}"
+    )

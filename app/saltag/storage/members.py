@@ -1,0 +1,42 @@
+"""Queries on the examples that have one label on the whole picture."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Select, func, select
+
+from saltag.storage.labels import Label
+from saltag.storage.sql import CHUNK_SIZE
+from saltag.storage.tables import example_labels, examples, history
+
+
+class Member(NamedTuple):
+    pk: int
+    id: str
+    changed_at: datetime
+    """When it was added, or last given other labels or boxes."""
+
+
+def page(connection: Connection, label: Label, after: int) -> list[Member]:
+    """Oldest first, starting past the example whose `pk` is `after`."""
+    order = example_labels.c.example_pk
+    query = _of(label).where(order > after).order_by(order).limit(CHUNK_SIZE)
+    return [Member(*row) for row in connection.execute(query)]
+
+
+def among(connection: Connection, label: Label, ids: Sequence[str]) -> list[Member]:
+    return [Member(*row) for row in connection.execute(_of(label).where(examples.c.id.in_(ids)))]
+
+
+def _of(label: Label) -> Select[int, str, datetime]:
+    edited_at = (
+        select(func.max(history.c.created_at))
+        .where(history.c.example_pk == examples.c.pk, history.c.changed)
+        .scalar_subquery()
+    )
+    return (
+        select(examples.c.pk, examples.c.id, func.coalesce(edited_at, examples.c.created_at))
+        .join(example_labels)
+        .where(example_labels.c.label_pk == label.pk)
+    )

@@ -1,0 +1,111 @@
+"""Inspecting against good examples, with the real network."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from saltag import Client
+from saltag.errors import LabelNotFound, NoGoodLabel, NotAPicture, TooManyPixels
+from tests.support.parts import HEIGHT, STAIN_AT, WIDTH, part, teach_good
+
+STAINED = part(9, stained=True)
+
+
+def test_it_finds_a_stain_and_follows_each_write(collection):
+    teach_good(collection)
+    answer = collection.inspect(STAINED)
+
+    assert (answer.anomalous, answer.label, answer.heat) == (True, "good", None)
+    box = answer.regions[0].box
+    assert box.x < STAIN_AT[0] < box.x + box.width < WIDTH + 1
+    assert box.y < STAIN_AT[1] < box.y + box.height < HEIGHT
+    assert collection.info().examples == 3
+
+    added = collection.add(STAINED, "good").id
+    assert collection.inspect(STAINED).regions == []
+    collection.relabel(added, "stained")
+    assert collection.inspect(STAINED).anomalous
+
+
+def test_the_map_and_the_overlay_show_the_same_place(sqlite_server):
+    collection = sqlite_server.new_collection()
+    teach_good(collection, 2)
+    answer = collection.inspect(STAINED, heat=True)
+    grey = Image.open(io.BytesIO(collection.inspect_map(STAINED)))
+    overlay = Image.open(io.BytesIO(collection.inspect_overlay(STAINED)))
+
+    assert (grey.format, grey.mode, grey.size) == ("PNG", "L", (WIDTH, HEIGHT))
+    assert grey.getpixel(STAIN_AT) > 128 > grey.getpixel((40, 200))
+    assert np.max(grey) / 255 == pytest.approx(answer.score, abs=0.03)
+    assert np.max(answer.heat) == pytest.approx(answer.score, abs=0.001)
+    change = np.abs(np.array(overlay, int) - np.array(Image.open(io.BytesIO(STAINED)))).max(axis=2)
+    assert change[np.array(grey) > 140].mean() > 10 > change[np.array(grey) < 90].mean()
+
+
+def test_the_good_label_is_kept_renamed_exported_and_cleared(sqlite_server, tmp_path):
+    collection, restored = sqlite_server.new_collection(), sqlite_server.new_collection()
+    collection.create()
+    with pytest.raises(NoGoodLabel, match="no good examples"):
+        collection.inspect(STAINED)
+    teach_good(collection, 1)
+    with pytest.raises(NotAPicture):
+        collection.inspect(b"not a picture")
+    assert collection.info().good_label is None
+
+    revision = collection.inspect(STAINED).revision
+    assert (collection.info().good_label, collection.info().revision) == ("good", revision)
+    collection.add(part(5), "fine")
+    collection.add(STAINED, "stained")
+    collection.rename_label("GOOD", "Fine")
+    assert collection.inspect(STAINED).label == collection.info().good_label == "fine"
+
+    collection.export(tmp_path / "export.zip")
+    restored.learn(tmp_path / "export.zip")
+    assert restored.info().good_label == "fine"
+    restored.remove_label("fine")
+    assert restored.info().good_label is None
+
+    with pytest.raises(LabelNotFound):
+        collection.change(good_label="fien")
+    assert collection.change(good_label="").good_label is None
+    with pytest.raises(NoGoodLabel, match="several labels"):
+        collection.inspect(STAINED)
+    with pytest.raises(LabelNotFound):
+        collection.inspect(STAINED, label="fien")
+
+
+def test_a_query_key_can_keep_only_so_many_labels_in_memory(start_server):
+    server = start_server()
+    collection = server.client.collection("c")
+    names = [f"product {number}" for number in range(11)]
+    collection.add(part(0), names)
+    collection.wait_until_settled()
+    with Client(server.url, key=server.client.create_key().key) as client:
+        for name in names:
+            assert client.collection("c").inspect(part(0), label=name).label == name
+    assert server.metric("saltag_index_examples") == 1 + 8
+
+
+def test_features_are_computed_once_and_only_for_inspecting(start_server):
+    def computed():
+        return server.metric('saltag_stage_seconds_count{stage="patches"}')
+
+    server = start_server(max_output_pixels=WIDTH * HEIGHT - 1)
+    collection = server.client.collection("c")
+    teach_good(collection, 2)
+    collection.wait_until_settled()
+    assert computed() == 0
+    collection.change(good_label="good")
+    assert (collection.wait_until_settled().preparing, computed()) == (None, 2)
+    before = collection.inspect(STAINED)
+    for draw in (collection.inspect_map, collection.inspect_overlay):
+        with pytest.raises(TooManyPixels, match="SALTAG_MAX_OUTPUT_PIXELS"):
+            draw(STAINED)
+    collection.change(pipeline="asaltag")
+    collection.wait_until_settled()
+
+    server.restart()
+    after = server.client.collection("c").inspect(STAINED)
+    assert (after.score, after.regions, computed()) == (before.score, before.regions, 1)
