@@ -65,7 +65,7 @@ def _unexplained(grid: Grid, bank: Bank, rows: NDArray[np.int64]) -> Novelty:
     neighbors[rows < 0] = 0
     gram = neighbors @ neighbors.mT + _PENALTY * np.eye(_NEIGHBORS, dtype=np.float32)
     weights = np.linalg.solve(gram, neighbors @ points.mT)
-    remainders = (points - weights.mT @ neighbors).reshape(grid.shape)
+    remainders = np.asarray(points - weights.mT @ neighbors, np.float32).reshape(grid.shape)
     pooled = _pooled(remainders)
     # The floor is the noise of rounding, so that copies of one picture still give a scale.
     return np.asarray(np.vecdot(pooled, pooled) + grid.shape[-1] / 12, np.float32)
