@@ -185,3 +185,28 @@ def test_a_sample_keeps_rare_labels_and_several_examples_of_each():
 
     assert sizes(["common"] * 1000 + ["rare"] * 5, limit=100) == [95, 5]
     assert sizes([str(label) for label in range(300)] * 20, limit=120) == [12] * 10
+
+
+@pytest.mark.parametrize("negatives", [0, 2])
+@pytest.mark.parametrize("spread", [0.15, 0.5])
+def test_a_sole_label_loses_confidence_as_a_picture_gets_less_like_its_examples(spread, negatives):
+    world = World(spread=spread)
+    others = [example(world.picture("other")) for _ in range(negatives)]
+    classifier = learned(world.examples(good=16) + others)
+    answers = [
+        classifier.answer(world.near(world.centre("good"), times * spread)) for times in (1, 2, 3)
+    ]
+    for scored in ([one.candidates[0] for one in answers], [one.tags[0] for one in answers]):
+        usual, odd, far = (confidence for _, confidence in scored)
+        assert usual > 0.8
+        assert far < odd < 0.6
+        assert far < 0.2
+
+
+def test_a_second_label_is_a_rival_before_the_next_refit():
+    world = World(spread=0.15)
+    classifier = learned(world.examples(good=70))
+    teach(classifier, world.examples(other=3))
+    label, confidence = classifier.answer(world.near(world.centre("other"), 0.5)).candidates[0]
+    assert not classifier.settled
+    assert (label, confidence > 0.8) == ("other", True)

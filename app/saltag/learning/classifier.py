@@ -14,6 +14,7 @@ from saltag.learning.method import Method, Neighborhood, Space, Vote, is_tagging
 from saltag.learning.packing import Packing
 from saltag.learning.prediction import DEFAULT_STRICTNESS, Neighbor, Prediction, Predictor
 from saltag.learning.sampling import FIT_LIMIT, balanced_sample, fit_space
+from saltag.learning.sole_label import SoleLabel, fit_sole_label
 from saltag.learning.store import Labels, Record, Store
 from saltag.learning.words import Vocabulary
 from saltag.vectors import Vector
@@ -32,6 +33,7 @@ class _Snapshot:
     index: Index | None
     calibration: Calibration
     size: int
+    sole_label: SoleLabel | None = None
 
 
 class Classifier:
@@ -149,7 +151,9 @@ class Classifier:
         # A calibration says little about a collection that has doubled since.
         if len(self) > 2 * self._snapshot.size:
             calibration = calibrate([], self.method.prior, tagging=calibration.tagging)
-        return Predictor(self.method, self._store, self._words, calibration)
+        return Predictor(
+            self.method, self._store, self._words, calibration, self._snapshot.sole_label
+        )
 
     def _update_index(self, example_id: str, record: Record | None) -> None:
         self._settled = False
@@ -178,7 +182,10 @@ class Classifier:
         tagging = is_tagging([record.labels for record in sample])
         calibration = calibrate(held_out, self.method.prior, tagging=tagging)
         index = Index(fit_space(self.method, self._store, sample), self._store, records)
-        return _Snapshot(index, calibration, len(records))
+        sole_label = fit_sole_label(
+            self.method, self._store, sample, held_out, calibration.thresholds
+        )
+        return _Snapshot(index, calibration, len(records), sole_label)
 
 
 def _exact_match(vote: Vote, labels: Sequence[Labels]) -> Vote:

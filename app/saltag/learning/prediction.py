@@ -10,6 +10,7 @@ import numpy as np
 from saltag.learning.calibration import Calibration, ranked
 from saltag.learning.method import NEGATIVE, Method, Neighborhood, Vote
 from saltag.learning.scan import spread
+from saltag.learning.sole_label import SoleLabel
 from saltag.learning.store import Labels, Store
 from saltag.learning.words import Vocabulary
 from saltag.schemas.answers import UnknownReason
@@ -53,6 +54,7 @@ class Predictor:
     store: Store
     words: Vocabulary | None
     calibration: Calibration
+    sole_label: SoleLabel | None = None
 
     def vote(self, query: Vector, found: Neighborhood) -> Vote:
         voters = found.take(spread(found.labels, self.method.voters, self.method.voters_per_label))
@@ -71,10 +73,11 @@ class Predictor:
         labels, scores = zip(*ranked(vote.scores).items(), strict=True)
         by_examples = self.calibration.thresholds.familiarity(vote.closeness, labels[0])
         familiarity = max(by_examples, vote.word_familiarity)
+        share = self.sole_label.share(vote) if self.sole_label else 1.0
         nearest = zip(found.records[:neighbors], found.distances.tolist(), strict=False)
         return Prediction(
-            candidates=_scored(labels, self.calibration.confidences(scores), top),
-            tags=_scored(labels, self.calibration.tag_confidences(scores), top),
+            candidates=_scored(labels, share * self.calibration.confidences(scores), top),
+            tags=_scored(labels, share * self.calibration.tag_confidences(scores), top),
             familiarity=familiarity,
             unknown_reason=_unknown_reason(labels[0], familiarity, strictness),
             neighbors=[Neighbor(record.id, record.labels, gap) for record, gap in nearest],
