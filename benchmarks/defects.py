@@ -1,9 +1,12 @@
 """How well `inspect` finds defects, in this process. Each set is a folder in MVTec's layout.
 
 python -m benchmarks.defects [--cache FOLDER]
+python -m benchmarks.defects --patchcore OTHER    # a Python that has anomalib
 """
 
 import hashlib
+import pickle
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -22,6 +25,7 @@ from tests.support.patches import taught
 COLUMNS = ["Set", "Examples", "AUROC by picture", "By pixel", "Passed", "Caught"]
 LEVELS = 256
 SINGLE_EXAMPLES = 4
+FEW_EXAMPLES = 16
 
 
 def describer(cache: Path) -> Callable[[Path], bytes]:
@@ -72,7 +76,7 @@ def show(folder: Path, describe: Callable[[Path], bytes]) -> None:
     """Fewer examples are spread evenly over the folder. Single ones give the mean of a few."""
     good = [describe(file) for file in pictures_in(folder / "train")]
     tests = {file: describe(file) for file in pictures_in(folder / "test")}
-    for count in sorted({len(good), min(len(good), 16), 4, 1}, reverse=True):
+    for count in sorted({len(good), min(len(good), FEW_EXAMPLES), 4, 1}, reverse=True):
         step = len(good) // count
         starts = range(0, step, step // SINGLE_EXAMPLES) if count == 1 else [0]
         runs = [measure(good[start::step][:count], tests) for start in starts]
@@ -81,14 +85,35 @@ def show(folder: Path, describe: Callable[[Path], bytes]) -> None:
         print_row(folder.name, count, f"{picture:.3f}", f"{pixel:.3f}", *shares)
 
 
+def show_patchcore(folder: Path, python: str, backbone: str) -> None:
+    """It sets its cut-off from faulty examples, so it has no shares passed and caught."""
+    good, tests = pictures_in(folder / "train"), pictures_in(folder / "test")
+    for count in sorted({len(good), min(len(good), FEW_EXAMPLES)}):
+        examples = good[:: len(good) // count][:count]
+        job = pickle.dumps((backbone, [*map(str, examples)], [*map(str, tests)]))
+        script = Path(__file__).with_name("patchcore.py")
+        scores, maps, seconds = pickle.loads(subprocess.check_output([python, script], input=job))
+        picture = roc_auc_score([file.parent.name != "good" for file in tests], scores)
+        pixel = pixel_auroc(np.float32(maps) / np.max(maps), tests)
+        print_row(folder.name, count, f"{picture:.3f}", f"{pixel:.3f}", f"{seconds:.2f}")
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--cache", type=Path, help="Keeps the features for the next run.")
+    parser.add_argument("--patchcore", metavar="PYTHON", help="Measures PatchCore instead.")
+    parser.add_argument("--backbone", default="wide_resnet50_2", help="PatchCore's, from timm.")
     options = parser.parse_args()
+    folders = sorted((options.data / "defects").glob("*/"))
+    if options.patchcore:
+        print_heading(f"PatchCore, {options.backbone}", [*COLUMNS[:4], "CPU seconds a picture"])
+        for folder in folders:
+            show_patchcore(folder, options.patchcore, options.backbone)
+        return
     with tempfile.TemporaryDirectory() as scratch:
         describe = describer(options.cache or Path(scratch))
         print_heading("Defects", COLUMNS)
-        for folder in sorted((options.data / "defects").glob("*/")):
+        for folder in folders:
             show(folder, describe)
 
 
