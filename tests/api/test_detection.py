@@ -1,40 +1,16 @@
 """Annotating from drawn boxes, with the real networks."""
 
-import io
-
-import cv2
 import numpy as np
 import pytest
-from PIL import Image
 
 from saltag.learning.detection.boxes import iou
+from tests.support.discs import COLOURS, table, teach
 
 pytestmark = pytest.mark.slow
-
-COLOURS = {"tomato": (215, 45, 35), "lime": (90, 200, 50)}
-
-
-def table(seed, *labels):
-    """A picture with a disc for each label, and their boxes."""
-    rng = np.random.default_rng(seed)
-    pixels, objects = rng.integers(95, 105, (360, 480, 3), np.uint8), []
-    for label, cell in zip(labels, rng.permutation(6).tolist(), strict=False):
-        x, y, radius = 80 + 160 * (cell % 3), 90 + 180 * (cell // 3), int(rng.integers(40, 60))
-        cv2.circle(pixels, (x, y), radius, COLOURS[label], -1, cv2.LINE_AA)
-        box = {"x": x - radius, "y": y - radius, "width": 2 * radius, "height": 2 * radius}
-        objects.append({"label": label, "box": box})
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG")
-    return file.getvalue(), objects
 
 
 def corners(boxes):
     return np.array([[b["x"], b["y"], b["x"] + b["width"], b["y"] + b["height"]] for b in boxes])
-
-
-def teach(collection, *seeds, **options):
-    pictures = [table(seed, "tomato", "lime", "tomato") for seed in seeds]
-    return [collection.add(data, objects=objects, **options).id for data, objects in pictures]
 
 
 def test_it_finds_counts_and_tags_what_was_drawn_and_follows_each_write(collection):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from saltag.cli.gate import shortfalls
 from saltag.service.quality.outcomes import Outcome, Results
 from saltag.service.quality.report import write_report
+from saltag.service.quality.sizes import LabelSizes
 
 
 def picture(truth, answer, *, unknown=False):
@@ -17,7 +18,9 @@ def picture(truth, answer, *, unknown=False):
 
 def failures(outcomes, min_accuracy=None, min_recall=None):
     collection = SimpleNamespace(name="pets", pipeline="dinov2", revision=1)
-    report = write_report(collection, {"cat": 5, "dog": 5}, Results("test_set", outcomes))
+    report = write_report(
+        collection, LabelSizes({"cat": 5, "dog": 5}, {}), Results("test_set", outcomes)
+    )
     return list(shortfalls(report, min_accuracy, min_recall))
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saltag.learning.review import review_order
-from tests.support.vectors import World, learned
+from tests.support.vectors import World, example, learned
 
 
 def test_each_new_kind_of_picture_comes_once_before_anything_repeats():
@@ -28,3 +28,13 @@ def test_every_picture_is_listed_once_even_among_identical_ones(choices, taught)
     vectors = np.array([world.direction() for _ in range(4)])[choices]
     order = review_order(learned(world.examples(a=taught)), vectors)
     assert sorted(order) == list(range(len(choices)))
+
+
+def test_weighed_evenly_pictures_with_two_labels_do_not_crowd_out_those_with_one():
+    world = World()
+    both = [example(world.picture("pair"), "cat", "dog") for _ in range(5)]
+    classifier = learned(both + world.examples(known=5))
+    kinds = ["known"] * 30 + ["pair"] * 10
+    vectors = np.array([world.picture(kind) for kind in kinds])
+    assert {kinds[row] for row in review_order(classifier, vectors)[:10]} == {"pair"}
+    assert {kinds[row] for row in review_order(classifier, vectors, evenly=True)[:5]} == {*kinds}

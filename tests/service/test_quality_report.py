@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from saltag.pipelines.registry import PIPELINES
 from saltag.service.quality.estimate import estimate
 from saltag.service.quality.report import write_report
+from saltag.service.quality.sizes import LabelSizes
 from tests.support.vectors import World, example, learned
 
 
@@ -16,7 +17,9 @@ def report_on(examples, pipeline="dinov2", **options):
     sizes = Counter(label for one in examples for label in one.labels)
     classifier = learned(examples, PIPELINES[pipeline].method)
     collection = SimpleNamespace(name="pets", pipeline=pipeline, revision=1)
-    return write_report(collection, sizes, estimate(classifier, sizes, 0.5, **options))
+    return write_report(
+        collection, LabelSizes(sizes, {}), estimate(classifier, sizes, 0.5, **options)
+    )
 
 
 def bursts(world, examples, shots):

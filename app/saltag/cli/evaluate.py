@@ -29,7 +29,7 @@ from saltag.schemas import EvaluationOptions
 def evaluate(
     folder: Annotated[
         Path | None,
-        typer.Argument(exists=True, help="Labelled pictures, as for `learn`. None is stored."),
+        typer.Argument(exists=True, help="A test set, read as by `learn`. None is stored."),
     ] = None,
     collection: CollectionOption = DEFAULT_COLLECTION,
     html: Annotated[
@@ -40,6 +40,9 @@ def evaluate(
     ] = None,
     min_recall: Annotated[
         float | None, typer.Option(min=0, max=1, help="The same, for the worst label's recall.")
+    ] = None,
+    min_ap50: Annotated[
+        float | None, typer.Option("--min-ap50", min=0, max=1, help="The same, for boxes' AP50.")
     ] = None,
     label: Annotated[str | None, typer.Option(help="Every picture has this label.")] = None,
     label_level: LabelLevelOption = None,
@@ -67,7 +70,7 @@ def evaluate(
             with replacing(html) as file:
                 file.write(page.encode())
             say(f"Saved the report as {html}", stderr=True)
-    failures = list(shortfalls(report, min_accuracy, min_recall))
+    failures = list(shortfalls(report, min_accuracy, min_recall, min_ap50))
     for failure in failures:
         complain(failure)
     if failures:

@@ -1,8 +1,11 @@
 """The gate of `saltag evaluate`. It judges what a caller gets: an unknown answer has no label."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from saltag.schemas import Evaluation
+from saltag.schemas.box_quality import BoxQuality
+from saltag.schemas.quality import EvaluationSource
 from saltag.wording import counted
 
 _ROUNDING = 1e-9
@@ -10,9 +13,25 @@ _ROUNDING = 1e-9
 
 
 def shortfalls(
-    report: Evaluation, min_accuracy: float | None, min_recall: float | None
+    report: Evaluation,
+    min_accuracy: float | None,
+    min_recall: float | None,
+    min_ap50: float | None = None,
 ) -> Iterator[str]:
     """Why the report fails the gate. What could not be measured does not pass."""
+    if not report.only_boxes:
+        yield from _label_shortfalls(report, min_accuracy, min_recall)
+    elif min_accuracy is not None:
+        yield "There is no accuracy, since the pictures have only boxes. Use --min-ap50."
+    if report.boxes:
+        yield from _box_shortfalls(report.boxes, report.source, min_recall, min_ap50)
+    elif min_ap50 is not None:
+        yield "There is no AP50, since the pictures have no boxes."
+
+
+def _label_shortfalls(
+    report: Evaluation, min_accuracy: float | None, min_recall: float | None
+) -> Iterator[str]:
     if min_accuracy is None and min_recall is None:
         return
     if report.accuracy is None:
@@ -22,6 +41,26 @@ def shortfalls(
         yield from _accuracy_shortfall(report, min_accuracy)
     if min_recall is not None:
         yield from _recall_shortfalls(report, min_recall)
+
+
+def _box_shortfalls(
+    boxes: BoxQuality, source: EvaluationSource, min_recall: float | None, min_ap50: float | None
+) -> Iterator[str]:
+    if min_recall is None and min_ap50 is None:
+        return
+    if boxes.why_no_ap:
+        yield f"The boxes cannot be judged. {boxes.why_no_ap}"
+        return
+    if min_ap50 is not None:
+        ap50 = fmean(row.ap50 for row in boxes.labels if row.ap50 is not None)
+        if not ap50 >= min_ap50 - _ROUNDING:
+            lacking = " It counts 0 for labels that the collection lacks." * bool(boxes.unlearned)
+            yield f"The AP50 is {ap50:.4f}, below {min_ap50:g}.{lacking}"
+    if min_recall is not None:
+        recall, label = min((r.recall, r.label) for r in boxes.labels if r.recall is not None)
+        if not recall >= min_recall - _ROUNDING:
+            yield f"The recall of {label!r} boxes is {recall:.4f}, below {min_recall:g}."
+        yield from _untested([row.label for row in boxes.labels if not row.tested], source)
 
 
 def _accuracy_shortfall(report: Evaluation, minimum: float) -> Iterator[str]:
@@ -57,10 +96,13 @@ def _recall_shortfalls(report: Evaluation, minimum: float) -> Iterator[str]:
         yield f"The recall of {label!r} is {recall:.4f}, below {minimum:g}." + (
             f" {1 - answered:.1%} of its pictures were answered unknown." if answered < 1 else ""
         )
+    yield from _untested([row.label for row in report.labels if not row.recall], report.source)
+
+
+def _untested(labels: Sequence[str], source: EvaluationSource) -> Iterator[str]:
     # A test set chooses which labels matter.
-    untested = [row.label for row in report.labels if not row.recall]
-    if untested and report.source == "examples":
+    if labels and source == "examples":
         yield (
-            f"The recall of {counted(len(untested), 'label')}, such as {untested[0]!r}, "
+            f"The recall of {counted(len(labels), 'label')}, such as {labels[0]!r}, "
             "cannot be judged. Add examples, or evaluate a folder."
         )

@@ -13,7 +13,7 @@ from saltag.cli.terminal import (
     progress_bar,
     say,
 )
-from saltag.client import Client
+from saltag.client import Client, Collection
 from saltag.errors import SaltagError
 from saltag.schemas import AuditItem, ExampleInfo, ReviewItem
 from saltag.schemas.examples import MAX_PAGE_SIZE
@@ -21,6 +21,9 @@ from saltag.schemas.quality import NONE_OF_THESE
 from saltag.wording import counted
 
 Limit = Annotated[int, typer.Option(min=1, max=MAX_PAGE_SIZE, help="How many to list.")]
+_ANSWER = "Answer with `saltag confirm ID` or `saltag relabel ID LABEL`."
+_DRAW = "Draw them on the page, or accept the objects that are found with `saltag confirm ID`."
+
 ExampleId = Annotated[str, typer.Argument(metavar="ID", help="As `audit` or `review` lists it.")]
 
 
@@ -54,8 +57,9 @@ def review(
         print_json(page)
         return
     for item in page.items:
-        _print_item(item, _suggestion(item))
-    _print_tally(len(page.items), counted(page.total, "waiting picture"))
+        _print_item(item, _suggestion(item) if page.task == "labels" else "needs boxes")
+    advice = _ANSWER if page.task == "labels" else _DRAW
+    _print_tally(len(page.items), counted(page.total, "waiting picture"), advice)
 
 
 def confirm(example_id: ExampleId, collection: CollectionOption = DEFAULT_COLLECTION) -> None:
@@ -65,6 +69,8 @@ def confirm(example_id: ExampleId, collection: CollectionOption = DEFAULT_COLLEC
         example = target.example(example_id)
         if example.state != "review":
             _print_taught(target.keep(example_id))
+        elif target.review_page(limit=1).task == "boxes":
+            _accept_objects(target, example_id)
         elif label := target.classify(target.image(example_id)).label:
             _print_taught(target.relabel(example_id, label))
         else:
@@ -87,6 +93,15 @@ def relabel(
         _print_taught(target.relabel(example_id, labels or [], negative=negative))
 
 
+def _accept_objects(collection: Collection, example_id: str) -> None:
+    objects = collection.annotate(collection.image(example_id), objects_from="boxes").objects
+    if not objects:
+        raise SaltagError("No object is found in it. Draw its boxes on the page.")
+    # Nobody has looked for what was missed.
+    collection.draw(example_id, objects, complete=False)
+    say(f"{example_id}: {counted(len(objects), 'object')} boxed")
+
+
 def _named(labels: Sequence[str]) -> str:
     return ", ".join(labels) or NONE_OF_THESE
 
@@ -107,8 +122,7 @@ def _print_item(item: AuditItem | ReviewItem, finding: str) -> None:
     say("  ".join([item.id, *item.refs[:1], finding]))
 
 
-def _print_tally(shown: int, total: str) -> None:
-    advice = "Answer with `saltag confirm ID` or `saltag relabel ID LABEL`."
+def _print_tally(shown: int, total: str, advice: str = _ANSWER) -> None:
     say(f"Listed {shown:,} of {total}. {advice}" if shown else f"{total}.", stderr=True)
 
 

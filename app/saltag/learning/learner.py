@@ -51,6 +51,9 @@ class Learner(ABC, Generic[Picture, Example, Fit]):
     def __len__(self) -> int:
         return len(self._pictures)
 
+    def __contains__(self, picture_id: str) -> bool:
+        return picture_id in self._pictures
+
     @property
     def settled(self) -> bool:
         """No refit is due. Settled learners with the same pictures and features answer alike."""
@@ -71,6 +74,11 @@ class Learner(ABC, Generic[Picture, Example, Fit]):
             for picture_id in removals:
                 if self._pictures.pop(picture_id, None):
                     self._chosen, self._settled = None, False
+
+    def chosen(self) -> list[Picture]:
+        """The pictures that it learns from."""
+        with self._lock:
+            return list(self._choose().values())
 
     def wanted(self) -> list[str]:
         """The pictures whose features it needs and lacks."""

@@ -18,8 +18,11 @@ _WIDTH_NEIGHBOR = 5
 _MIN_UNCERTAINTY = 0.01
 
 
-def review_order(classifier: Classifier, vectors: Points) -> list[int]:
-    """The rows of `vectors`, at least one, the most useful first. It compares all pairs."""
+def review_order(classifier: Classifier, vectors: Points, *, evenly: bool = False) -> list[int]:
+    """The rows of `vectors`, at least one, the most useful first. It compares all pairs.
+
+    With `evenly`, every picture weighs the same, however sure its label is.
+    """
     predictions = [classifier.answer(vector, neighbors=1, top=2) for vector in vectors]
     space = classifier.space or classifier.method.fit(vectors, [()] * len(vectors))
     squares = np.stack(list(distances_from(space.embed(vectors), range(len(vectors))))) ** 2
@@ -29,7 +32,7 @@ def review_order(classifier: Classifier, vectors: Points) -> list[int]:
     return _greedy_cover(
         np.exp(-squares / width),
         covered=np.exp(-np.square(gaps, dtype=np.float32) / width),
-        weights=np.array([_uncertainty(prediction) for prediction in predictions], np.float32),
+        weights=np.array([1 if evenly else _uncertainty(one) for one in predictions], np.float32),
     )
 
 

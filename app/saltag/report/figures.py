@@ -1,12 +1,17 @@
 """The report's figures as text."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from saltag.schemas.box_quality import BoxQuality, JudgedObject, JudgedPicture, LabelBoxQuality
 from saltag.schemas.quality import Evaluation, LabelQuality, Share
 from saltag.wording import counted
 
 LABEL_HEADINGS = ("Label", "Examples", "Tested", "Precision", "Recall", "95% interval", "Answered")
+BOX_HEADINGS = ("Label", "Boxes", "Tested", "AP50", "AP", "Precision", "Recall", "Counting error")
+
+_VERDICTS = {"found": "Found", "missed": "Missed", "false": "False find"}
 
 
 class Headline(NamedTuple):
@@ -24,11 +29,32 @@ def percent(share: float | None, decimals: int = 0) -> str:
 
 def subtitle(report: Evaluation) -> str:
     how = "held out in turn" if report.source == "examples" else "of a test set"
-    pictures = counted(report.tested, "example" if report.source == "examples" else "picture")
-    return f"{report.pipeline}, revision {report.revision}: {pictures} {how}"
+    noun = "example" if report.source == "examples" else "picture"
+    parts = [] if report.only_boxes else [counted(report.tested, noun)]
+    if report.boxes:
+        parts.append(counted(report.boxes.pictures, f"drawn {noun}"))
+    return f"{report.pipeline}, revision {report.revision}: {' and '.join(parts)} {how}"
 
 
 def headlines(report: Evaluation) -> Iterator[Headline]:
+    if not report.only_boxes:
+        yield from _label_headlines(report)
+    if report.boxes:
+        yield from _box_headlines(report.boxes)
+
+
+def _box_headlines(boxes: BoxQuality) -> Iterator[Headline]:
+    if boxes.why_no_ap:
+        yield Headline("Boxes, AP50", "Too early to tell", "the reason is below")
+        return
+    yield Headline("Boxes, AP50", percent(boxes.ap50, 1), f"AP {percent(boxes.ap, 1)}")
+    detail = f"of finds are right, from confidence {boxes.cutoff:.2f}"
+    yield Headline("Precision", percent(boxes.precision, 1), detail)
+    yield Headline("Recall", percent(boxes.recall, 1), "of drawn boxes are found")
+    yield Headline("Counting error", _decimal(boxes.counting_error), "objects a picture")
+
+
+def _label_headlines(report: Evaluation) -> Iterator[Headline]:
     if found := report.accuracy:
         yield Headline("Accuracy", percent(found.value, 1), f"95% interval {_interval(found)}")
     else:
@@ -54,6 +80,29 @@ def label_row(row: LabelQuality) -> tuple[str, ...]:
     recall = (percent(row.recall.value), _interval(row.recall)) if row.recall else ("-", "-")
     counts = (f"{row.examples:,}", f"{row.tested:,}")
     return row.label, *counts, percent(row.precision), *recall, percent(row.answered)
+
+
+def box_row(row: LabelBoxQuality) -> tuple[str, ...]:
+    shares = map(percent, (row.ap50, row.ap, row.precision, row.recall))
+    return row.label, f"{row.boxes:,}", f"{row.tested:,}", *shares, _decimal(row.counting_error)
+
+
+def mistakes_in(picture: JudgedPicture) -> str:
+    counts = Counter(found.verdict for found in picture.objects)
+    parts = [
+        counts["missed"] and f"{counts['missed']:,} missed",
+        counts["false"] and counted(counts["false"], "false find"),
+    ]
+    return ", ".join(part for part in parts if part)
+
+
+def verdict_on(found: JudgedObject) -> str:
+    confidence = "" if found.confidence is None else f" ({percent(found.confidence)})"
+    return f"{_VERDICTS[found.verdict]}: {found.label}{confidence}"
+
+
+def _decimal(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
 
 
 def _interval(share: Share) -> str:

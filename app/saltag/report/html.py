@@ -21,7 +21,7 @@ _TEMPLATES.globals.update(figures=figures, plots=plots, counted=counted)
 
 
 def render_file(report: Evaluation, thumbnails: Mapping[str, bytes]) -> str:
-    """A whole document. `thumbnails` are JPEGs, by the names that `report.confused` gives."""
+    """A whole document. `thumbnails` are JPEGs, by the names that the report gives."""
     encoded = {name: base64.b64encode(jpeg).decode() for name, jpeg in thumbnails.items()}
     template = _TEMPLATES.get_template("report/templates/file.html")
     return template.render(report=report, thumbnails=encoded, in_page=False)

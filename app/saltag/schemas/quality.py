@@ -9,6 +9,7 @@ from pydantic import Field
 
 from saltag.schemas.answers import ScoredLabel
 from saltag.schemas.base import Input, Output, PlainText
+from saltag.schemas.box_quality import BoxQuality
 from saltag.schemas.examples import MAX_PAGE_SIZE
 from saltag.schemas.imports import SkippedFile
 
@@ -117,6 +118,12 @@ class Evaluation(Output):
     unlearned: Rejection | None = Field(
         description="A test set's pictures of labels that the collection lacks."
     )
+    boxes: BoxQuality | None = Field(
+        default=None, description="Only where the examples, or the test set, have boxes."
+    )
+    only_boxes: bool = Field(
+        default=False, description="No picture has a label of its own: only `boxes` has figures."
+    )
     skipped: list[SkippedFile] = Field(default=[], description="A test set's files left out.")
     notes: list[str] = Field(description="What was left out, and what limits these figures.")
     advice: list[str] = Field(description="What to do next, most useful first.")
@@ -162,7 +169,9 @@ class AuditPage(Output):
 
 class ReviewItem(Output):
     id: str
-    suggested: str | None = Field(description="Null if the answer is unknown.", examples=["lynx"])
+    suggested: str | None = Field(
+        description="Null if the answer is unknown, or the task is boxes.", examples=["lynx"]
+    )
     candidates: list[ScoredLabel] = Field(description="Up to five, even if unknown.")
     refs: list[str] = Field(examples=[["inbox/0042.jpg"]])
 
@@ -171,3 +180,6 @@ class ReviewPage(Output):
     items: list[ReviewItem] = Field(description="The most useful to label first.")
     next: str | None = Field(description="Pass it as `cursor` for the next page.")
     total: int = Field(description="Pictures that wait.", examples=[120])
+    task: Literal["labels", "boxes"] = Field(
+        default="labels", description="`boxes` in a collection that has only boxes: draw them."
+    )

@@ -1,29 +1,42 @@
 """The report in a terminal."""
 
+from collections.abc import Sequence
+
 from saltag.cli.terminal import print_table, say
-from saltag.report.figures import LABEL_HEADINGS, headlines, label_row, subtitle
+from saltag.report import figures
 from saltag.schemas import Evaluation
 
 _LABELS_SHOWN = 20
+_PICTURES_SHOWN = 5
 
 
 def print_report(report: Evaluation) -> None:
     for skipped in report.skipped:
         say(f"Skipped: {skipped.file}: {skipped.reason}", style="yellow")
-    say(f"{report.collection} ({subtitle(report)})", style="bold")
-    for name, value, detail in headlines(report):
+    say(f"{report.collection} ({figures.subtitle(report)})", style="bold")
+    for name, value, detail in figures.headlines(report):
         say(f"{name}: {value} ({detail})")
-    if report.labels:
-        say()
-        print_table(LABEL_HEADINGS, map(label_row, report.labels[:_LABELS_SHOWN]))
-    if (more := len(report.labels) - _LABELS_SHOWN) > 0:
-        say(f"The worst come first; --html and --json have the other {more:,}.")
+    _print_worst(figures.LABEL_HEADINGS, [*map(figures.label_row, report.labels)])
     if report.confused:
         say()
         pairs = [(p.label, p.mistaken_for, p.count) for p in report.confused]
         print_table(["Label", "Mistaken for", "Times"], pairs)
+    if boxes := report.boxes:
+        _print_worst(figures.BOX_HEADINGS, [*map(figures.box_row, boxes.labels)])
+        if boxes.mistakes:
+            say("\nThe worst pictures (--html shows their mistakes in place)", style="bold")
+        for picture in boxes.mistakes[:_PICTURES_SHOWN]:
+            say(f"{picture.picture}  {figures.mistakes_in(picture)}")
     for title, sentences in (("Notes", report.notes), ("What to do next", report.advice)):
         if sentences:
             say(f"\n{title}", style="bold")
         for sentence in sentences:
             say(f"- {sentence}")
+
+
+def _print_worst(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    if rows:
+        say()
+        print_table(headings, rows[:_LABELS_SHOWN])
+    if (more := len(rows) - _LABELS_SHOWN) > 0:
+        say(f"The worst come first; --html and --json have the other {more:,}.")

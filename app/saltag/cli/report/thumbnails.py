@@ -17,6 +17,7 @@ def gather_thumbnails(
     report: Evaluation, collection: Collection, source: Path | None, options: EvaluationOptions
 ) -> dict[str, bytes]:
     mistaken = {name for pair in report.confused for name in pair.pictures}
+    mistaken |= {judged.picture for judged in report.boxes.mistakes} if report.boxes else set()
     look_alikes = {name for pair in report.confused for name in pair.look_alikes}
     if source:
         return _of_files(source, options, mistaken) | _of_examples(collection, look_alikes)

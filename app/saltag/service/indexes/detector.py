@@ -42,13 +42,12 @@ class LiveDetector(LiveSuppliedModel):
     def _apply(self, collection: Collection, ids: Sequence[str]) -> None:
         with self._reading(collection) as connection:
             found = examples.find_many(connection, collection, ids)
-        pictures = [boxed_picture(example, example.drawing) for example in found if example.drawing]
+        pictures = [boxed_picture(e.id, e.drawing, e.width, e.height) for e in found if e.drawing]
         self.detector.apply(pictures, {*ids} - {picture.id for picture in pictures})
 
 
-def boxed_picture(example: examples.Example, drawing: drawings.Drawing) -> BoxedPicture:
-    """The detector takes corners, as shares of the picture's sides."""
-    across, down = example.width, example.height
+def boxed_picture(name: str, drawing: drawings.Drawing, across: int, down: int) -> BoxedPicture:
+    """The detector takes corners, as shares of the picture's sides: `across` and `down` pixels."""
     objects = (
         DrawnBox(
             label,
@@ -61,4 +60,4 @@ def boxed_picture(example: examples.Example, drawing: drawings.Drawing) -> Boxed
         )
         for label, box in ((drawn.label, drawn.box) for drawn in drawing.objects)
     )
-    return BoxedPicture(example.id, tuple(objects), drawing.complete)
+    return BoxedPicture(name, tuple(objects), drawing.complete)

@@ -1,20 +1,26 @@
 """The quality report, from the stored examples or from a test set."""
 
 import asyncio
+from dataclasses import replace
 from typing import IO
 
+from saltag.errors import ModelUnavailable
+from saltag.learning.detection import Detector
 from saltag.schemas import Evaluation, EvaluationOptions
 from saltag.service.indexes.cache import Indexes
 from saltag.service.indexes.classifier import LiveClassifier
 from saltag.service.metrics import Metrics
+from saltag.service.quality.boxes.estimate import count_copies, estimate_boxes, image_sizes
+from saltag.service.quality.boxes.outcomes import BoxResults
 from saltag.service.quality.cache import ResultCache
 from saltag.service.quality.estimate import estimate
+from saltag.service.quality.outcomes import Results
 from saltag.service.quality.report import write_report
-from saltag.service.quality.testset import TestSetRun
+from saltag.service.quality.sizes import LabelSizes, label_sizes
+from saltag.service.quality.testset import TestSetRun, has_boxes
 from saltag.service.transfer.sources import Sources
 from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
-from saltag.storage import labels
 from saltag.storage.collections import Collection
 from saltag.storage.database import Database
 
@@ -39,10 +45,23 @@ class Evaluations:
 
     async def of_examples(self, name: str) -> Evaluation:
         async with self._cache.open(name) as (collection, index, slot):
-            if slot.result is None or slot.result.revision < collection.revision:
-                await index.refit()
-                async with self._validating:
-                    slot.result = await asyncio.to_thread(self._estimate, collection, index)
+            if slot.result and slot.result.revision >= collection.revision:
+                return slot.result
+            await index.refit()
+            sizes = await asyncio.to_thread(self._label_sizes, collection, index)
+            try:
+                detector = await self._settled_detector(collection) if sizes.boxes else None
+            except ModelUnavailable as problem:
+                if index.taught_by_boxes:
+                    raise
+                # Labels can be judged all the same. It is not kept, since the model may yet come.
+                return await self._estimate(
+                    collection, index, sizes, BoxResults(why_no_ap=problem.detail)
+                )
+            boxes = None
+            if detector:
+                boxes = await asyncio.to_thread(self._estimate_boxes, collection, detector)
+            slot.result = await self._estimate(collection, index, sizes, boxes)
             return slot.result
 
     async def of_test_set(
@@ -51,17 +70,43 @@ class Evaluations:
         collection, index = await self._indexes.open(name)
         async with self._sources.open(archive, options, ticket) as dataset:
             await index.refit()
-            sizes = await asyncio.to_thread(self._label_sizes, collection)
-            test = TestSetRun(self._extractor, index, sizes, collection.strictness)
+            sizes = await asyncio.to_thread(self._label_sizes, collection, index)
+            finds_objects = sizes.boxes and has_boxes(dataset)
+            detector = await self._settled_detector(collection) if finds_objects else None
+            test = TestSetRun(self._extractor, index, detector, sizes, collection.strictness)
             results = await test.run(dataset, self._sources, ticket)
         return await asyncio.to_thread(write_report, collection, sizes, results)
 
-    def _estimate(self, collection: Collection, index: LiveClassifier) -> Evaluation:
-        sizes = self._label_sizes(collection)
-        with self._metrics.timing("evaluate"):
-            results = estimate(index.classifier, sizes, collection.strictness)
-            return write_report(collection, sizes, results)
+    async def _settled_detector(self, collection: Collection) -> Detector:
+        live = await self._indexes.open_detector(collection)
+        await live.refit()
+        return live.detector
 
-    def _label_sizes(self, collection: Collection) -> dict[str, int]:
+    async def _estimate(
+        self,
+        collection: Collection,
+        index: LiveClassifier,
+        sizes: LabelSizes,
+        boxes: BoxResults | None,
+    ) -> Evaluation:
+        def report() -> Evaluation:
+            with self._metrics.timing("evaluate"):
+                if boxes and index.taught_by_boxes:
+                    results = Results("examples", only_boxes=True)
+                else:
+                    results = estimate(index.classifier, sizes.examples, collection.strictness)
+                return write_report(collection, sizes, replace(results, boxes=boxes))
+
+        async with self._validating:
+            return await asyncio.to_thread(report)
+
+    def _estimate_boxes(self, collection: Collection, detector: Detector) -> BoxResults:
+        ids = [picture.id for picture in detector.chosen()]
         with self._database.read() as connection:
-            return {label.name: size for label, size in labels.with_counts(connection, collection)}
+            sizes = image_sizes(connection, collection, ids)
+            copies = count_copies(connection, collection, ids)
+        return estimate_boxes(detector, sizes, copies)
+
+    def _label_sizes(self, collection: Collection, index: LiveClassifier) -> LabelSizes:
+        with self._database.read() as connection:
+            return label_sizes(connection, collection, index.taught_by_boxes)

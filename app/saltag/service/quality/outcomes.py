@@ -8,6 +8,7 @@ from saltag.learning.store import Labels
 from saltag.schemas import SkippedFile
 from saltag.schemas.quality import EvaluationSource
 from saltag.service.answers.scores import tags_that_apply
+from saltag.service.quality.boxes.outcomes import BoxResults
 
 ONE_LABEL = "With one label and no negative example, the first candidate cannot be wrong."
 
@@ -49,6 +50,9 @@ class Results:
     notes: list[str] = field(default_factory=list)
     sampled: bool = False
     why_no_accuracy: str | None = None
+    boxes: BoxResults | None = None
+    only_boxes: bool = False
+    """No picture has a label of its own, so labels are not judged."""
 
     @property
     def labelled(self) -> list[Outcome]:

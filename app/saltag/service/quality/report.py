@@ -1,21 +1,26 @@
 """Putting the quality report together."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from saltag.learning.method import NEGATIVE, is_tagging
 from saltag.schemas import Evaluation
 from saltag.service.quality import figures
 from saltag.service.quality.advice import advise
+from saltag.service.quality.boxes.figures import box_quality
+from saltag.service.quality.boxes.outcomes import BoxResults
 from saltag.service.quality.outcomes import Results
+from saltag.service.quality.sizes import LabelSizes
 from saltag.storage.collections import Collection
+from saltag.wording import counted
 
 _WIDE_INTERVAL = 0.2
+_FEW_BOXES = 50
 
 
-def write_report(collection: Collection, sizes: Mapping[str, int], results: Results) -> Evaluation:
-    """`sizes` has each of the collection's labels, with its number of examples."""
-    outcomes, labelled = results.outcomes, results.labelled
+def write_report(collection: Collection, sizes: LabelSizes, results: Results) -> Evaluation:
+    outcomes, labelled = [] if results.only_boxes else results.outcomes, results.labelled
+    examples = {} if results.only_boxes else sizes.examples
     # Figures for the whole are given only if they can be trusted.
     trusted = [] if results.why_no_accuracy else labelled
     answered = [outcome for outcome in trusted if not outcome.unknown]
@@ -27,20 +32,23 @@ def write_report(collection: Collection, sizes: Mapping[str, int], results: Resu
         notes.append("So few pictures give only a rough figure: go by the interval.")
     if by_tags:
         notes.append("Pictures have several labels, so precision and recall are those of tags.")
+    if results.boxes:
+        notes += _box_notes(results.boxes)
     # Such a label has no recall at all, but its pictures say nothing of the others' precision.
     missed = [replace(outcome, answer=NEGATIVE, tags=()) for outcome in results.unlearned]
+    boxes = box_quality(results.boxes, sizes.boxes) if results.boxes else None
     report = Evaluation(
         collection=collection.name,
         pipeline=collection.pipeline,
         revision=collection.revision,
         source=results.source,
         tested=len(labelled),
-        sampled=results.sampled,
+        sampled=results.sampled or bool(results.only_boxes and boxes and boxes.sampled),
         by_tags=by_tags,
         accuracy=accuracy,
         answered=figures.share_answered(trusted) if trusted else None,
         accuracy_when_answered=figures.accuracy(answered).value if answered else None,
-        labels=figures.label_quality([*outcomes, *missed], sizes, by_tags=by_tags),
+        labels=figures.label_quality([*outcomes, *missed], examples, by_tags=by_tags),
         confusion=figures.confusion_matrix(outcomes),
         confused=figures.confused_pairs(outcomes),
         calibration=None if by_tags or not trusted else figures.calibration(trusted),
@@ -48,8 +56,20 @@ def write_report(collection: Collection, sizes: Mapping[str, int], results: Resu
         tags=figures.tag_quality(trusted),
         negatives=figures.rejection([outcome for outcome in outcomes if not outcome.labels]),
         unlearned=figures.rejection(results.unlearned),
+        boxes=boxes,
+        only_boxes=results.only_boxes,
         skipped=results.skipped,
         notes=notes,
         advice=[],
     )
-    return report.model_copy(update={"advice": advise(report)})
+    return report.model_copy(update={"advice": advise(report, collection)})
+
+
+def _box_notes(results: BoxResults) -> Iterator[str]:
+    if results.why_no_ap:
+        yield results.why_no_ap
+    elif sum(len(outcome.drawn) for outcome in results.outcomes) < _FEW_BOXES:
+        yield "So few boxes give only rough figures."
+    yield from results.notes
+    if partly := sum(not outcome.complete for outcome in results.outcomes):
+        yield (f"Counted for recall alone, being only partly drawn: {counted(partly, 'picture')}.")

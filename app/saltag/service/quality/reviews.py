@@ -65,6 +65,7 @@ class Reviews:
             items=[_item(picture, refs[picture.id], collection, index) for picture in shown],
             next=str(found[-1].place) if len(found) > paging.limit else None,
             total=total,
+            task="boxes" if index.taught_by_boxes else "labels",
         )
 
     def _is_current(self, ranking: _Ranking, collection: Collection) -> bool:
@@ -88,7 +89,9 @@ class Reviews:
         if pool:
             with self._metrics.timing("rank"):
                 stacked = np.stack([index.pipeline.packing.unpack(data) for data in pool.values()])
-                ids = [ids[row] for row in review_order(index.classifier, stacked)]
+                # A picture's sure label says nothing of how well its objects are found.
+                order = review_order(index.classifier, stacked, evenly=index.taught_by_boxes)
+                ids = [ids[row] for row in order]
         return _Ranking(collection.revision, waiting, ids)
 
 
@@ -123,9 +126,11 @@ def _item(
     prediction = index.classifier.answer(
         vector, neighbors=0, strictness=strictness, top=_CANDIDATES
     )
+    # Accepting a label for the whole picture would stop all the boxes from teaching `classify`.
+    suggests = not (prediction.unknown_reason or index.taught_by_boxes)
     return ReviewItem(
         id=picture.id,
-        suggested=None if prediction.unknown_reason else prediction.candidates[0].label,
+        suggested=prediction.candidates[0].label if suggests else None,
         candidates=scored_labels(prediction.candidates),
         refs=refs,
     )

@@ -2,18 +2,22 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from saltag.datasets.model import Dataset, Entry
 from saltag.errors import Problem
 from saltag.labels import fold_label
 from saltag.learning.cross_validation import CANDIDATES, NEIGHBORS
+from saltag.learning.detection import Detector
+from saltag.learning.prediction import Prediction
 from saltag.repeats import label_state
 from saltag.schemas import SkippedFile
 from saltag.schemas.examples import example_id
 from saltag.service.indexes.classifier import LiveClassifier
+from saltag.service.quality.boxes.testset import BoxTest
 from saltag.service.quality.outcomes import ONE_LABEL, Results, outcome_of
+from saltag.service.quality.sizes import LabelSizes
 from saltag.service.transfer.sources import Sources
 from saltag.service.workers.extractor import Extractor
 from saltag.service.workers.pool import Ticket
@@ -29,11 +33,19 @@ _REMARKS = {
 
 class TestSetRun:
     def __init__(
-        self, extractor: Extractor, index: LiveClassifier, labels: Iterable[str], strictness: float
+        self,
+        extractor: Extractor,
+        index: LiveClassifier,
+        detector: Detector | None,
+        sizes: LabelSizes,
+        strictness: float,
     ) -> None:
+        """`detector` is needed only if both the collection and the test set have boxes."""
         self._extractor = extractor
         self._index = index
-        self._spellings = {fold_label(name): name for name in labels}
+        self._detector = detector
+        self._boxes = BoxTest(detector, sizes.boxes)
+        self._spellings = {fold_label(name): name for name in sizes.examples}
         self._strictness = strictness
         self._results = Results("test_set")
         self._seen: set[str] = set()
@@ -56,31 +68,45 @@ class TestSetRun:
         await sources.for_each(dataset.entries, test_or_skip, ticket)
         results.outcomes.sort(key=lambda outcome: outcome.picture)
         results.skipped.sort(key=lambda skipped: skipped.file)
+        if has_boxes(dataset):
+            results.boxes = self._boxes.results(self._why_only_copies(len(self._boxes.outcomes)))
+            results.only_boxes = not any(entry.labels for entry in dataset.entries)
         results.notes = [*([] if dataset.header else dataset.notes), *self._notes()]
-        results.why_no_accuracy = self._why_no_accuracy()
+        results.why_no_accuracy = None if results.only_boxes else self._why_no_accuracy()
         return results
 
     async def _test(self, name: str, entry: Entry, ticket: Ticket) -> str:
         """Returns "new", or the key of a remark."""
         await asyncio.to_thread(ticket.check)
-        if label_state(entry) == "review":
+        if entry.state == "review" and entry.objects is None:
             return "unlabelled"
         data = await asyncio.to_thread(entry.read)
         picture_id = await asyncio.to_thread(example_id, data)
         if picture_id in self._seen:
             return "repeated"
         self._seen.add(picture_id)
-        classifier = self._index.classifier
-        if classifier.labels_of(picture_id) is not None:
+        classifier, job = self._index.classifier, (self._index.pipeline, data, ticket)
+        if classifier.labels_of(picture_id) is not None or picture_id in (self._detector or ()):
             return "stored"
-        vector = (await self._extractor.describe(self._index.pipeline, data, ticket)).vector
+        if self._detector and entry.objects is not None:
+            picture, features = await self._extractor.describe_with_boxes(
+                *job, with_thumbnail=False
+            )
+        else:
+            picture, features = await self._extractor.describe(*job), b""
         answer = partial(classifier.answer, neighbors=NEIGHBORS, top=CANDIDATES)
-        prediction = await asyncio.to_thread(answer, vector, strictness=self._strictness)
+        prediction = await asyncio.to_thread(answer, picture.vector, strictness=self._strictness)
+        if label_state(entry) != "review":
+            self._judge_labels(name, entry, prediction)
+        if entry.objects is not None:
+            await asyncio.to_thread(self._boxes.add, name, entry, picture.size, features)
+        return "copied" if classifier.is_copy(picture.vector, prediction.neighbors) else "new"
+
+    def _judge_labels(self, name: str, entry: Entry, prediction: Prediction) -> None:
         labels = tuple(self._spellings.get(fold_label(label), label) for label in entry.labels)
         is_learned = not labels or any(fold_label(label) in self._spellings for label in labels)
         outcomes = self._results.outcomes if is_learned else self._results.unlearned
         outcomes.append(outcome_of(name, labels, prediction))
-        return "copied" if classifier.is_copy(vector, prediction.neighbors) else "new"
 
     def _notes(self) -> Iterator[str]:
         for kind, remark in _REMARKS.items():
@@ -96,8 +122,17 @@ class TestSetRun:
     def _why_no_accuracy(self) -> str | None:
         if not self._results.labelled:
             return "No picture is both new to the collection and of one of its labels."
-        if 2 * self._counts["copied"] > len(self._results.outcomes):
-            return "Most of the pictures are copies of stored examples. Test with new ones."
+        if reason := self._why_only_copies(len(self._results.outcomes)):
+            return reason
         if len(self._spellings) < 2 and not self._index.classifier.has_negatives():
             return ONE_LABEL
         return None
+
+    def _why_only_copies(self, judged: int) -> str | None:
+        if 2 * self._counts["copied"] > judged:
+            return "Most of the pictures are copies of stored examples. Test with new ones."
+        return None
+
+
+def has_boxes(dataset: Dataset) -> bool:
+    return any(entry.objects is not None for entry in dataset.entries)

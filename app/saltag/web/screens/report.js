@@ -21,7 +21,7 @@ export function reportScreen({ collection, signal }) {
     return report;
   }
   show();
-  const text = "Each example is answered as if it, and its near-duplicates, had never been seen.";
+  const text = "Each example is answered as if it had never been seen.";
   const add = h("a.button", { href: addressOf(collection.name, "add") }, "Add pictures");
   return [heading("Report", text, add), element];
 }

@@ -1,0 +1,1 @@
+"""How well objects are found from a collection's boxes."""

@@ -1,0 +1,48 @@
+"""What to draw next, read off the figures for boxes."""
+
+from collections.abc import Iterator
+
+from saltag.schemas.box_quality import BoxQuality, LabelBoxQuality
+from saltag.storage.collections import Collection
+from saltag.wording import listed
+
+_FEW_BOXES = 10
+_WEAK = 0.75
+
+
+def advise_on_boxes(boxes: BoxQuality, collection: Collection) -> Iterator[str]:
+    lacking = [row.label for row in boxes.labels if _lacks_boxes(row)]
+    if lacking:
+        yield (
+            f"Draw more boxes of {listed(lacking)}: at least {_FEW_BOXES} each, "
+            "in several pictures."
+        )
+    if boxes.why_no_ap:
+        if any(row.boxes and row.tested and row.ap is None for row in boxes.labels):
+            yield "Draw every object in some of the pictures: only those can show a false find."
+        return
+    if collection.objects_from != "boxes":
+        yield (
+            "By default, `annotate` does not use these boxes. To switch, run "
+            f"`saltag collections set {collection.name} --objects-from boxes`."
+        )
+    others = [row for row in boxes.labels if row.label not in lacking]
+    if missed := [row.label for row in others if _is_weak(row.recall)]:
+        yield (
+            f"Draw {listed(missed)} in more pictures like those with misses: "
+            f"under {_WEAK:.0%} of such objects were found."
+        )
+    if made_up := [row.label for row in others if _is_weak(row.precision)]:
+        yield (
+            f"Look at the false finds of {listed(made_up)}: under {_WEAK:.0%} of such finds were "
+            "right. If they are real objects, draw them. If not, add fully drawn pictures like "
+            "those."
+        )
+
+
+def _lacks_boxes(row: LabelBoxQuality) -> bool:
+    return row.boxes < _FEW_BOXES and (row.recall != 1 or row.false_finds > 0)
+
+
+def _is_weak(share: float | None) -> bool:
+    return share is not None and share < _WEAK
