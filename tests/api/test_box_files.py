@@ -110,6 +110,20 @@ def test_category_ids_are_the_labels_numbers(drawn, tmp_path):
     assert names == ["dog", "unused-1", "cat"]
 
 
+@pytest.mark.parametrize("send", ["learn", "import_archive"])
+def test_the_first_import_keeps_the_order_of_its_classes(collection, tmp_path, send):
+    def import_boxes(names, *classes):
+        rows = "".join(f"{index} 0.5 0.5 0.2 0.2\n" for index in classes)
+        files = {"a.jpg": photo(seed=len(classes)), "a.txt": rows, "data.yaml": f"names: {names}"}
+        (tmp_path / "set.zip").write_bytes(zipped(files))
+        getattr(collection, send)(tmp_path / "set.zip")
+        return collection.categories().numbers
+
+    assert import_boxes(["owl", "dog", "cat"], 2, 0) == {"owl": 1, "cat": 3}
+    later = import_boxes(["fox", "cat", "dog"], 0, 1, 2)
+    assert later == {"owl": 1, "dog": 2, "cat": 3, "fox": 4}
+
+
 def test_a_collection_without_boxes_is_not_exported_as_an_empty_set(collection, tmp_path):
     collection.add(photo(), "cat")
     with pytest.raises(InvalidParameter, match="fully drawn"):

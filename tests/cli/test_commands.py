@@ -113,9 +113,10 @@ def test_annotate_writes_files_that_are_learned_and_keeps_corrections(
         saltag("annotate", "in", flag, "--out", "in")
     assert boxes_of(read_dataset(tmp_path / "in")) == found
 
-    (tmp_path / "in" / file).write_text("corrected")
+    corrected = (tmp_path / "in" / file.replace("a/", "b/")).read_text()
+    (tmp_path / "in" / file).write_text(corrected)
     assert "someone's work" in saltag("annotate", "in", flag, "--out", "in", exits=1).stderr
-    assert (tmp_path / "in" / file).read_text() == "corrected"
+    assert (tmp_path / "in" / file).read_text() == corrected
 
 
 def test_boxes_are_previewed_learned_and_exported(saltag, pets, tmp_path):
@@ -147,6 +148,8 @@ def test_labels_are_managed(saltag, pets):
     saltag("labels", "remove", "Felis", stdin="n\n", exits=1)
     listed = json.loads(saltag("labels", "list", "--json").stdout)["items"]
     assert [(item["name"], item["examples"]) for item in listed] == [("Felis", 1), ("lynx", 0)]
+    numbers = json.loads(saltag("labels", "categories", "--json").stdout)["numbers"]
+    assert numbers == {"Felis": 1, "lynx": 2}
 
 
 def test_collections_are_managed(sqlite_server, pets):

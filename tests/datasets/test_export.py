@@ -15,6 +15,7 @@ from saltag.datasets.export import ExportedExample, write_export
 from saltag.datasets.model import CollectionHeader, DeclaredLabel, Layout
 from saltag.datasets.reading import open_dataset
 from saltag.errors import ArchiveTooLarge, InvalidDataset
+from saltag.schemas.objects import DrawnBox, DrawnObject
 from tests.support.files import LIMITS, PICTURE, damaged, read_dataset, reasons_of, write_folder
 
 HEADER = CollectionHeader(
@@ -118,6 +119,14 @@ def test_an_export_mixes_with_no_other_pictures_or_labels():
 def test_records_out_of_all_proportion_are_refused():
     with pytest.raises(ArchiveTooLarge, match="SALTAG_MAX_UPLOAD_BYTES"):
         read_dataset(files_in(exported()) | {"examples.jsonl": bytes(2_000_000)})
+
+
+def test_the_boxes_of_all_pictures_together_are_bounded():
+    objects = [DrawnObject(label="cat", box=DrawnBox(x=0, y=0, width=1, height=1))] * 700
+    drawn = [dataclasses.replace(example(number), objects=objects) for number in range(3)]
+    assert len(read_dataset(exported(drawn[:2])).entries) == 2
+    with pytest.raises(ArchiveTooLarge, match="more than 2,000 boxes"):
+        read_dataset(exported(drawn))
 
 
 def test_pictures_pass_through_one_at_a_time():

@@ -1,6 +1,7 @@
 """The folder that `saltag annotate --voc` or `--yolo` fills, with a file for each picture."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -41,7 +42,7 @@ class BoxFolder:
         hashes = self._folder / _HASHES_FILE
         ours = set(hashes.read_text("utf-8").splitlines()) if hashes.exists() else set()
         for path in paths:
-            if path.exists() and _hash(path) not in ours:
+            if path.exists() and self._hash(path) not in ours:
                 raise SaltagError(
                     f"{path} may hold someone's work, so nothing was written. "
                     "Give --out another folder."
@@ -67,8 +68,9 @@ class BoxFolder:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
         with (self._folder / _HASHES_FILE).open("a", encoding="utf-8") as hashes:
-            hashes.write(_hash(path) + "\n")
+            hashes.write(self._hash(path) + "\n")
 
-
-def _hash(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    def _hash(self, path: Path) -> str:
+        """With the name, or a file that a person emptied would pass for another empty one."""
+        name = os.fsencode(path.relative_to(self._folder).as_posix())
+        return hashlib.sha256(name + b"\0" + path.read_bytes()).hexdigest()

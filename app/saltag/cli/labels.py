@@ -31,6 +31,17 @@ def list_labels(
 
 
 @app.command()
+def categories(
+    collection: CollectionOption = DEFAULT_COLLECTION, as_json: JsonOption = False
+) -> None:
+    """Show each label's number in COCO and YOLO files. A query key is enough."""
+    with Client() as client:
+        found = client.collection(collection).categories()
+    rows = [(label, number, number - 1) for label, number in found.numbers.items()]
+    show(found, as_json, ["Label", "COCO id", "YOLO class"], rows)
+
+
+@app.command()
 def declare(
     labels: list[str],
     description: Annotated[

@@ -12,6 +12,7 @@ from saltag.datasets.export import (
     NO_HEADER,
     ExportedExample,
     as_exported,
+    header_of,
     picture_path,
     write_export,
 )
@@ -44,7 +45,7 @@ def learn(
     with open_source(source, options, ClientSettings()) as dataset:
         report = start_report(dataset, options)
         require_entries(dataset, report)
-        header = dataset.header or NO_HEADER
+        header = header_of(dataset)
         if pipeline and dataset.header and not (info and info.examples):
             header = replace(header, pipeline=pipeline)
         elif pipeline and not (info and info.pipeline == pipeline):

@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import IO
 
 from saltag import media
@@ -16,7 +16,7 @@ from saltag.datasets.export_format import (
     HeaderRecord,
 )
 from saltag.datasets.listing import is_litter
-from saltag.datasets.model import CollectionHeader, Entry
+from saltag.datasets.model import CollectionHeader, Dataset, Entry
 from saltag.datasets.zipping import PIECE_BYTES, Member, zip_pieces
 from saltag.schemas.base import ExampleState
 from saltag.schemas.examples import example_id
@@ -47,6 +47,10 @@ class ExportedExample:
     objects_source: str | None = None
     size: tuple[int, int] = (0, 0)
     """Of the upright picture. Only other tools' formats need it."""
+
+
+def header_of(dataset: Dataset) -> CollectionHeader:
+    return dataset.header or replace(NO_HEADER, label_numbers=dataset.label_numbers)
 
 
 def as_exported(entry: Entry, stored_id: str | None = None) -> ExportedExample:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from saltag.datasets import label_files
 from saltag.datasets.boxes.reading import BoxFiles
+from saltag.datasets.boxes.unread import refuse_unread_boxes
 from saltag.datasets.label_folders import LabelFolders
 from saltag.datasets.listing import File, Listing, Parts, pictures_among, shown
 from saltag.datasets.model import Dataset, Entry, Layout, Limits, Skipped
@@ -68,10 +69,10 @@ class _Labeller:
             if entry:
                 entries.append(entry)
         self._negatives.require_all_met()
-        if self._box_files:
-            self._skipped += self._box_files.skipped
-            self._notes += self._box_files.notes()
-        return Dataset(entries, self._skipped, self._notes)
+        if not (boxes := self._box_files):
+            return Dataset(entries, self._skipped, self._notes)
+        skipped, notes = self._skipped + boxes.skipped, self._notes + boxes.notes()
+        return Dataset(entries, skipped, notes, label_numbers=boxes.label_numbers())
 
     def _find_box_files(self) -> BoxFiles | None:
         """Whoever says where the labels come from wants whole pictures labelled."""
@@ -150,6 +151,8 @@ class _Labeller:
         in_scope = {picture for pictures in scopes.values() for picture in pictures}
         by_folder = [p for p in self._pictures if p not in in_scope and self._needs_label(p)]
         if by_folder:
+            if self._layout.label_level is None and not tables:
+                refuse_unread_boxes(self._listing.files, self._pictures)
             folders = LabelFolders(by_folder, self._listing.name, self._splits, self._label_level)
             labels |= folders.labels
             without_label += folders.skipped

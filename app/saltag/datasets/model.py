@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from saltag.errors import ArchiveTooLarge
 from saltag.labels import DEFAULT_MAX_LABEL_LENGTH
 from saltag.schemas.base import ExampleState
 from saltag.schemas.objects import DrawnObject
@@ -68,6 +69,8 @@ class Dataset:
     """Sentences for the summary, such as that a test split was left out."""
     header: CollectionHeader | None = None
     """Only an export has one."""
+    label_numbers: dict[str, int] = field(default_factory=dict)
+    """The order of a COCO or YOLO set's classes, for a collection that has no labels yet."""
 
 
 @dataclass(frozen=True)
@@ -97,3 +100,14 @@ class Limits:
     max_entries: int
     max_unpacked_bytes: int
     max_label_length: int = DEFAULT_MAX_LABEL_LENGTH
+
+    @property
+    def max_boxes(self) -> int:
+        return 2 * self.max_entries
+
+    def require_room_for_boxes(self, count: int) -> None:
+        if count > self.max_boxes:
+            raise ArchiveTooLarge(
+                f"There are more than {self.max_boxes:,} boxes, twice "
+                "SALTAG_MAX_ARCHIVE_ENTRIES. Raise that, or import them in parts."
+            )

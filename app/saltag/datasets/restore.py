@@ -55,7 +55,10 @@ def read_export(listing: Listing, header_file: File, limits: Limits) -> Dataset:
     # By id, since unpacking may respell the folders, which are named after labels.
     by_id = {file.name.partition(".")[0]: file for file in pictures}
     entries, skipped, listed = [], list(listing.skipped), set()
+    box_count = 0
     for record in _read_records(records_file, len(pictures) + limits.max_entries):
+        box_count += len(record.objects or ())
+        limits.require_room_for_boxes(box_count)
         picture = by_id.get(record.id)
         if picture is None and not record.stored:
             skipped.append(Skipped(printable(record.file), "It is missing from the export."))

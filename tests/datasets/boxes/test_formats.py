@@ -97,6 +97,7 @@ def test_a_slanted_box_becomes_the_upright_box_around_it():
         ("c.json", coco_file({"bbox": [1, 2, 3]}, COCO_CAT), "Line 12, annotation 1: The box"),
         ("c.json", coco_file(COCO_CAT, {"bbox": [1, 2, 3, math.nan]}), "Line 23, annotation 2"),
         ("c.json", coco_file(COCO_CAT, COCO_CAT | {"category_id": 5}), "the category '5'"),
+        ("c.json", coco_file(COCO_CAT, {"bbox": [0.1, 0.2, 0.5, 0.5]}), "where pixels belong"),
         ("a.txt", f"{YOLO_CAT}\n\n0 0.5 0.5 0.1", "Line 3: The box needs a class and four"),
         ("a.txt", f"{YOLO_CAT}\r2 0.5 0.5 0.1 0.1", "Line 2: The box has the class 2, which data"),
         ("a.txt", f"0 10 10 40 40\n{YOLO_CAT}", "Line 1: The box has 40 where a fraction"),
@@ -159,6 +160,30 @@ def test_yolo_classes_are_named_by_a_file_or_else_by_number(name, content, label
     dataset = read_dataset({"images/a.jpg": PHOTO, "labels/a.txt": YOLO_CAT, name: content})
     assert boxes_of(dataset) == {"images/a.jpg": [(label, *CAT[1:])]}
     assert ("numbers are the labels" if label == "0" else name) in dataset.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("categories", "used", "numbers"),
+    [
+        ([(90, "cat"), (3, "dog")], 3, {"dog": 3, "cat": 90}),
+        ([(0, "dog"), (1, "cat")], 0, {"dog": 1, "cat": 2}),
+        ([(0, "cat"), (1, "dog"), (2, "cat")], 2, {"dog": 1, "cat": 2}),
+        ([("z", "dog"), ("a", "cat")], "a", {"dog": 1, "cat": 2}),
+        ([(9_000_000, "cat"), (7, "dog")], 7, {"dog": 1, "cat": 2}),
+    ],
+)
+def test_coco_categories_give_the_labels_numbers(categories, used, numbers):
+    content = coco_file(COCO_CAT | {"category_id": used}, categories=categories)
+    assert read("c.json", content).label_numbers == numbers
+
+
+def test_yolo_classes_give_the_labels_numbers():
+    dataset = read("a.txt", YOLO_CAT, **{"data.yaml": "names: [owl, '', cat, Owl]"})
+    assert dataset.label_numbers == {"owl": 1, "cat": 3}
+
+
+def test_a_long_run_of_carriage_returns_is_read():
+    assert boxes_of(read("a.txt", "\r" * 300_000 + YOLO_CAT)) == {"a.jpg": [CAT]}
 
 
 def test_keypoints_are_not_taken_for_a_polygon():

@@ -6,6 +6,7 @@ import pytest
 from pycocotools.coco import COCO
 
 from saltag.datasets.model import Limits
+from saltag.errors import InvalidDataset
 from tests.support.box_files import PHOTO, boxes_of, coco_file, voc_file
 from tests.support.data import data_set
 from tests.support.files import labels_of, read_dataset, reasons_of, write_folder
@@ -91,6 +92,33 @@ def test_a_file_whose_picture_is_gone_takes_no_other():
     del files["two/a.xml"]
     dataset = read_dataset(files | {"two/a.jpg": PHOTO, "one/b.jpg": PHOTO})
     assert dataset.entries == []
+
+
+def test_a_stale_name_inside_a_file_does_not_take_another_files_picture():
+    files = {f"{stem}.xml": one_box(".xml", stem, "b.jpg") for stem in "ab"}
+    dataset = read_dataset(files | {"b.jpg": PHOTO})
+    assert (first_labels(dataset), list(reasons_of(dataset))) == ({"b.jpg": "b"}, ["a.xml"])
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "finding"),
+    [
+        ("job.xml", "<annotations>\n  <version>1.1</version></annotations>", "is CVAT"),
+        ("cats/a.json", '{"version": "5.4.1", "flags": {}, "shapes": [{}]}', "is LabelMe"),
+        ("project-1.json", '[{"value": {"rectanglelabels": ["cat"]}}]', "is Label Studio"),
+        ("cats/a.json", '[{"annotations": [{"coordinates": {"x": 1}}]}]', "is CreateML"),
+        ("labels.json", '{"labels": {"a": [{"bounding_box": [0, 0, 1, 1]}]}}', "is FiftyOne"),
+        ("cats/_annotations.txt", "a.jpg 1,1,9,9,0", "may hold boxes"),
+        ("instances_train.json", "", "is empty"),
+        ("cats/a.xml", "", "is empty"),
+        ("cats/a.txt", "\n", "is empty"),
+    ],
+)
+def test_boxes_that_cannot_be_read_do_not_turn_folders_into_labels(file, content, finding):
+    files = {"cats/a.jpg": PHOTO, file: content}
+    with pytest.raises(InvalidDataset, match=f"{file} {finding}"):
+        read_dataset(files)
+    assert labels_of(read_dataset(files, label_level=1)) == {"cats/a.jpg": "cats"}
 
 
 def test_a_name_that_fits_two_pictures_is_reported():

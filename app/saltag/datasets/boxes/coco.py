@@ -36,14 +36,17 @@ def may_be_coco(file: File) -> bool:
     return file.suffix == ".json" and _LIST_START.search(read_start(file, 1 << 16)) is not None
 
 
-def read(file: File, max_boxes: int) -> list[Drawing]:
-    """Empty for other JSON, such as COCO's captions. A drawing with no name holds stray boxes."""
+def read(file: File, max_boxes: int) -> tuple[list[Drawing], dict[int, str]]:
+    """The drawings, and the labels by number. Both are empty for other JSON, such as captions.
+
+    A drawing with no name holds stray boxes.
+    """
     document = _parse(read_text(file), max_boxes)
     images, annotations = _items(document, "images"), _items(document, "annotations")
     if not images or not isinstance(document.get("annotations"), list):
-        return []
+        return [], {}
     if annotations and not any("category_id" in item or "bbox" in item for item in annotations):
-        return []
+        return [], {}
 
     labels: dict[str, str | None] = {}
     for category in _items(document, "categories"):
@@ -68,7 +71,15 @@ def read(file: File, max_boxes: int) -> list[Drawing]:
             owner.complete = False
         else:
             owner.add(place, partial(_read_annotation, item, labels))
-    return [*by_name.values(), strays]
+    return [*by_name.values(), strays], _numbered(labels, annotations)
+
+
+def _numbered(labels: Mapping[str, str | None], annotations: list[Item]) -> dict[int, str]:
+    """Counted from 1. A category 0 without boxes is Roboflow's parent of the others."""
+    if not all(key.isdecimal() and len(key) < 20 for key in labels):
+        return {number: name for number, name in enumerate(labels.values(), 1) if name}
+    shift = int(any(_text(item.get("category_id")) == "0" for item in annotations))
+    return {int(key) + shift: name for key, name in labels.items() if name and int(key) + shift}
 
 
 def _read_annotation(item: Item, labels: Mapping[str, str | None]) -> tuple[str, Corners]:

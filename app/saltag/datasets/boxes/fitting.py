@@ -29,6 +29,8 @@ def fit(drawing: Drawing, header: Header, max_label_length: int) -> Fitted:
     for shape in drawing.shapes:
         try:
             label = clean_label(shape.label, max_label_length)
+            if not drawing.in_fractions and max(shape.corners) <= 1:
+                raise ValueError("has fractions of the picture where pixels belong")
             corners = _upright(_fractions(shape, frame), orientation)
             objects.append(DrawnObject(label=label, box=_clipped(corners, *header.size)))
         except InvalidLabel as problem:

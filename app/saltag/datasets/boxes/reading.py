@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property, partial
 
 from saltag.datasets.boxes import coco, voc, yolo
@@ -12,10 +13,12 @@ from saltag.datasets.boxes.pairing import Match, Pictures
 from saltag.datasets.listing import File, Listing, Parts, naming, printable, upwards
 from saltag.datasets.model import Limits, Skipped
 from saltag.datasets.splits import is_split_name, is_test_name
-from saltag.errors import ArchiveTooLarge, Problem
+from saltag.errors import InvalidLabel, Problem
+from saltag.labels import clean_label, fold_label
 from saltag.wording import counted
 
-_BOXES_PER_ENTRY = 2
+# YOLO allows no gaps, so its list of classes is as long as the highest number.
+_MAX_LABEL_NUMBER = 2000
 _FAULTS_LISTED = 5
 
 
@@ -29,7 +32,8 @@ class BoxFiles:
         """By a file's name or a list, as opposed to by their folder."""
         self.skipped: list[Skipped] = []
         self._limits = limits
-        self._room = self._max_boxes = _BOXES_PER_ENTRY * limits.max_entries
+        self._box_count = 0
+        self._numbered: dict[int, str] = {}
         self._drawings: dict[File, Drawing] = {}
         self._formats: set[str] = set()
         self._notes: dict[str, None] = {}
@@ -67,6 +71,18 @@ class BoxFiles:
         formats = " and ".join(sorted(self._formats))
         return [f"Boxes were read from {formats} files.", *self._notes, *sizes]
 
+    def label_numbers(self) -> dict[str, int]:
+        """From the first file that lists classes. Numbers that are too high give only an order."""
+        pairs = sorted(self._numbered.items())
+        if pairs and not 1 <= pairs[0][0] <= pairs[-1][0] <= _MAX_LABEL_NUMBER:
+            pairs = list(enumerate((name for _, name in pairs[:_MAX_LABEL_NUMBER]), 1))
+        numbers: dict[str, tuple[str, int]] = {}
+        for number, name in pairs:
+            with suppress(InvalidLabel):
+                label = clean_label(name, self._limits.max_label_length)
+                numbers.setdefault(fold_label(label), (label, number))
+        return dict(numbers.values())
+
     @cached_property
     def _index(self) -> Pictures:
         return Pictures(self._pictures)
@@ -75,7 +91,8 @@ class BoxFiles:
         # COCO's keypoint files repeat the pictures, with the people alone.
         for file in sorted(filter(coco.may_be_coco, files), key=lambda f: "keypoints" in f.name):
             with naming(file):
-                drawings = coco.read(file, self._max_boxes)
+                drawings, numbered = coco.read(file, self._limits.max_boxes)
+            self._numbered = self._numbered or numbered
             yield from (self._admit("COCO", drawing) for drawing in drawings)
 
     def _voc(self, files: Sequence[File]) -> Iterator[Drawing]:
@@ -108,27 +125,25 @@ class BoxFiles:
             return None
         self._notes[f"The classes are named by {file.path}."] = None
         with naming(file):
-            return yolo.read_classes(file)
+            classes = yolo.read_classes(file)
+        self._numbered = self._numbered or {key + 1: name for key, name in classes.names.items()}
+        return classes
 
     def _admit(self, format_name: str, drawing: Drawing) -> Drawing:
-        self._room -= max(1, len(drawing))
-        if self._room < 0:
-            raise ArchiveTooLarge(
-                f"There are more than {self._max_boxes:,} boxes, twice "
-                "SALTAG_MAX_ARCHIVE_ENTRIES. Raise that, or import them in parts."
-            )
+        self._box_count += max(1, len(drawing))
+        self._limits.require_room_for_boxes(self._box_count)
         self._formats.add(format_name)
         self.files.add(drawing.file)
         return drawing
 
     def _pair(self, drawings: Sequence[Drawing]) -> None:
-        """A file from another folder gets a picture only if no other file claims it at all."""
+        """A doubtful file gets a picture only if no other file claims it at all."""
         matches = [self._index.find(drawing.file, drawing.names) for drawing in drawings]
         claims = Counter(match.pictures[0] for match in matches if len(match.pictures) == 1)
         repeats: dict[File, File] = {}
         for drawing, match in zip(drawings, matches, strict=True):
             picture = match.pictures[0] if len(match.pictures) == 1 else None
-            if picture is None or (claims[picture] > 1 and not match.is_in_place):
+            if picture is None or (claims[picture] > 1 and _is_doubtful(drawing.file, match)):
                 self._list_unpaired(drawing, match)
                 continue
             if drawing.file.suffix == ".json" and _is_test_file(drawing.file):
@@ -174,6 +189,12 @@ def _read_sidecar(file: File, read: Callable[[File], Drawing]) -> Drawing:
         return read(file)
     except Problem as problem:
         return Drawing(file, [file.stem], complete=False, faults=[problem.detail])
+
+
+def _is_doubtful(file: File, match: Match) -> bool:
+    """It lies in another folder, or it is one picture's file and bears another's name."""
+    names = map(fold_label, (match.pictures[0].stem, match.pictures[0].name))
+    return not match.is_in_place or (file.suffix != ".json" and fold_label(file.stem) not in names)
 
 
 def _is_test_file(file: File) -> bool:

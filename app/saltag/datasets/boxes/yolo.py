@@ -27,7 +27,7 @@ USUAL_CLASS_FILES = (CLASSES_FILE, "dataset.yaml", "classes.txt", "obj.names")
 _CLASS_LIST = re.compile(r"(classes|labels|names)(\.txt)+|.*\.(names|labels)", re.I | re.S)
 _NAMES_KEY = re.compile(r"""\bnames["']?\s*:""")
 _ROW = re.compile(r"^[ \t]*\d[\d.e+]*([ \t,;]+-?[\d.][\d.e+-]*){4}", re.I | re.M | re.A)
-_LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|$)")
+_LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r|$)")
 _MAX_CLASS_FILE_BYTES = 1 << 18
 # A box may reach past the edge, but larger numbers are pixels or percentages.
 _MAX_FRACTION = 1.5

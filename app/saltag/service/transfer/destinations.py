@@ -7,6 +7,7 @@ from uuid import UUID
 
 from pydantic import ValidationError
 
+from saltag.datasets.export import NO_HEADER
 from saltag.datasets.model import CollectionHeader
 from saltag.errors import CollectionNotFound, InvalidDataset
 from saltag.pipelines.base import Pipeline
@@ -29,18 +30,18 @@ class Destinations:
         self._default_pipeline = default_pipeline
 
     async def open(
-        self, key: CollectionKey, header: CollectionHeader | None, ticket: Ticket
+        self, key: CollectionKey, header: CollectionHeader, ticket: Ticket
     ) -> tuple[UUID, bool]:
         """The collection's id, and whether the header was restored, as it is into an empty one."""
-        is_empty = settings_of(header) is not None and await asyncio.to_thread(self._is_empty, key)
-        if header and is_empty:
+        if settings_of(header) is not None and await asyncio.to_thread(self._is_empty, key):
             pipeline = pipeline_named(header.pipeline)
             await self._extractor.fetch(pipeline.models)
             await self._fetch_text_model(pipeline, header)
             return await asyncio.to_thread(self._open, key, header, pipeline, ticket)
-        if isinstance(key, UUID):
+        numbers = replace(NO_HEADER, label_numbers=header.label_numbers)
+        if isinstance(key, UUID) and not header.label_numbers:
             return key, False
-        return await asyncio.to_thread(self._open, key, None, self._default_pipeline, ticket)
+        return await asyncio.to_thread(self._open, key, numbers, self._default_pipeline, ticket)
 
     async def add_labels(self, key: UUID, header: CollectionHeader, ticket: Ticket) -> None:
         def write() -> None:
@@ -64,14 +65,16 @@ class Destinations:
     def _open(
         self,
         key: CollectionKey,
-        header: CollectionHeader | None,
+        header: CollectionHeader,
         pipeline: Pipeline,
         ticket: Ticket,
     ) -> tuple[UUID, bool]:
         ticket.check()
         with self._transactions.write(key, create_with=pipeline) as work:
             collection, settings = work.collection, settings_of(header)
-            if not (header and settings) or examples.page(work.connection, collection, limit=1):
+            if not settings or examples.page(work.connection, collection, limit=1):
+                if header.label_numbers and not labels.numbers(work.connection, collection):
+                    work.number_labels(header.label_numbers)
                 return collection.id, False
             given = settings.model_dump(exclude_none=True)
             work.configure(replace(collection, **given, recipe=pipeline.recipe, next_pipeline=None))
@@ -80,9 +83,9 @@ class Destinations:
             return collection.id, True
 
 
-def settings_of(header: CollectionHeader | None) -> CollectionSettings | None:
+def settings_of(header: CollectionHeader) -> CollectionSettings | None:
     """None unless the header is a real collection's."""
-    if not (header and header.pipeline):
+    if not header.pipeline:
         return None
     try:
         return CollectionSettings.model_validate({**header.settings, "pipeline": header.pipeline})

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import IO
 
+from saltag.datasets.export import header_of
 from saltag.datasets.importing import EntryReader, require_entries, start_report
 from saltag.datasets.model import Dataset, Entry
 from saltag.errors import CollectionNotFound, Problem
@@ -44,7 +45,7 @@ class Imports:
     async def _learn(
         self, key: CollectionKey, dataset: Dataset, job: "_Job", ticket: Ticket
     ) -> None:
-        header, entries, report = dataset.header, dataset.entries, job.report
+        header, entries, report = header_of(dataset), dataset.entries, job.report
         settings = settings_of(header)
         if entries and (settings or isinstance(key, str)):
             entries = await self._from_first_picture(entries, job, ticket)
@@ -63,7 +64,7 @@ class Imports:
         await self._sources.for_each(entries, learn_one, ticket)
         if entries:
             report.require_something_learned()
-        if header and settings and not restored:
+        if settings and not restored:
             await self._destinations.add_labels(collection_id, header, ticket)
             report.notes.append("The collection had examples, so it keeps its own settings.")
 

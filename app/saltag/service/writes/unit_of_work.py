@@ -189,10 +189,11 @@ class UnitOfWork:
         self._rename_mentions(label.name, None)
 
     def number_labels(self, numbers: Mapping[str, int]) -> None:
-        """Makes those that are missing, since a restore brings their pictures later."""
+        """A label that is missing gets its number when its first picture comes."""
         for name in numbers:
             labels.find_or_create(self.connection, self.collection, name)
         labels.renumber(self.connection, self.collection, numbers)
+        labels.prune(self.connection, self.collection.id)
         self._record()
 
     def configure(self, changed: Collection) -> None:
