@@ -80,7 +80,7 @@ def test_with_examples(tab, server, odd):
     check_dialog(tab, tab.button("Show as code"), "SALTAG_KEY")
 
     tab.visit(odd, "add")
-    tab.choose("Choose pictures or a zip", {f"{MARKUP}.txt": b"text"})
+    tab.choose("Choose pictures or a zip", {f"{MARKUP}.doc": b"text"})
     tab.dialog.get_by_label("Label", exact=True).fill(MARKUP)
     check(tab, f"Add {MARKUP}")
     tab.press_in_dialog("Start learning")

@@ -17,7 +17,7 @@ def test_strictness_and_the_review_limit(tab, pets):
 
 def test_every_pipeline_is_offered_and_a_change_is_followed_to_its_end(tab, pets):
     tab.visit(pets, "settings")
-    radios = tab.page.get_by_role("radio")
+    radios = tab.page.get_by_role("group", name="Pipeline").get_by_role("radio")
     assert {radio.get_attribute("value") for radio in radios.all()} == set(PIPELINES)
 
     tab.page.get_by_role("radio", name="lps").check()
@@ -67,5 +67,5 @@ def test_the_page_and_the_command_line_describe_every_pipeline_alike(tab, server
     usage = server.run("collections", "create", "--help").stdout
 
     expected = [name + PIPELINE_DESCRIPTIONS[name] for name in PIPELINES]
-    expect(tab.page.locator(".choice")).to_have_text(expected)
+    expect(tab.page.get_by_role("group", name="Pipeline").locator(".choice")).to_have_text(expected)
     assert all(f"{pipeline.name}: " in usage for pipeline in PIPELINES.values())
