@@ -5,6 +5,7 @@ from statistics import fmean
 
 from saltag.schemas import Evaluation
 from saltag.schemas.box_quality import BoxQuality
+from saltag.schemas.inspection_quality import InspectionQuality
 from saltag.schemas.quality import EvaluationSource
 from saltag.wording import counted
 
@@ -19,7 +20,9 @@ def shortfalls(
     min_ap50: float | None = None,
 ) -> Iterator[str]:
     """Why the report fails the gate. What could not be measured does not pass."""
-    if not report.only_boxes:
+    if report.inspection and report.only_inspection:
+        yield from _inspection_shortfalls(report.inspection, min_accuracy, min_recall)
+    elif not report.only_boxes:
         yield from _label_shortfalls(report, min_accuracy, min_recall)
     elif min_accuracy is not None:
         yield "There is no accuracy, since the pictures have only boxes. Use --min-ap50."
@@ -41,6 +44,21 @@ def _label_shortfalls(
         yield from _accuracy_shortfall(report, min_accuracy)
     if min_recall is not None:
         yield from _recall_shortfalls(report, min_recall)
+
+
+def _inspection_shortfalls(
+    found: InspectionQuality, min_accuracy: float | None, min_recall: float | None
+) -> Iterator[str]:
+    if found.passed is None or found.caught is None:
+        if min_accuracy is not None or min_recall is not None:
+            yield "Inspecting cannot be judged without both good and faulty pictures."
+        return
+    accuracy = fmean([found.passed, found.caught], [found.good, found.faulty])
+    if min_accuracy is not None and accuracy < min_accuracy - _ROUNDING:
+        yield f"The share of right verdicts is {accuracy:.4f}, below {min_accuracy:g}."
+    recall, label = min([(found.passed, found.label), *((f.caught, f.label) for f in found.faults)])
+    if min_recall is not None and recall < min_recall - _ROUNDING:
+        yield f"The share of right verdicts on {label!r} is {recall:.4f}, below {min_recall:g}."
 
 
 def _box_shortfalls(

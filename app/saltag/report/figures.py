@@ -1,10 +1,13 @@
 """The report's figures as text."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from saltag.schemas.box_quality import BoxQuality, JudgedObject, JudgedPicture, LabelBoxQuality
+from saltag.schemas.inspection import DEFAULT_FALSE_ALARMS
+from saltag.schemas.inspection_quality import InspectionQuality
 from saltag.schemas.quality import Evaluation, LabelQuality, Share
 from saltag.wording import counted
 
@@ -20,6 +23,11 @@ class Headline(NamedTuple):
     detail: str
 
 
+class Table(NamedTuple):
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
 def percent(share: float | None, decimals: int = 0) -> str:
     """Never rounds up to 100%."""
     if share is None:
@@ -30,17 +38,33 @@ def percent(share: float | None, decimals: int = 0) -> str:
 def subtitle(report: Evaluation) -> str:
     how = "held out in turn" if report.source == "examples" else "of a test set"
     noun = "example" if report.source == "examples" else "picture"
-    parts = [] if report.only_boxes else [counted(report.tested, noun)]
+    parts = [counted(report.tested, noun)] if report.judges_labels else []
+    if report.inspection and report.only_inspection:
+        parts.append(counted(report.inspection.good + report.inspection.faulty, noun))
     if report.boxes:
         parts.append(counted(report.boxes.pictures, f"drawn {noun}"))
     return f"{report.pipeline}, revision {report.revision}: {' and '.join(parts)} {how}"
 
 
 def headlines(report: Evaluation) -> Iterator[Headline]:
-    if not report.only_boxes:
+    if report.inspection:
+        yield from _inspection_headlines(report.inspection)
+    if report.judges_labels:
         yield from _label_headlines(report)
     if report.boxes:
         yield from _box_headlines(report.boxes)
+
+
+def _inspection_headlines(found: InspectionQuality) -> Iterator[Headline]:
+    rate = f"asking for {DEFAULT_FALSE_ALARMS:.0%} false alarms"
+    if found.faulty:
+        detail = f"of {counted(found.faulty, 'picture')}, {rate}"
+        yield Headline("Faulty caught", percent(found.caught, 1), detail)
+    if found.good:
+        detail = f"of {counted(found.good, 'picture')}"
+        yield Headline("Good passed", percent(found.passed, 1), detail)
+    if found.auroc is not None:
+        yield Headline("AUROC", f"{found.auroc:.3f}", "how often faulty scores above good")
 
 
 def _box_headlines(boxes: BoxQuality) -> Iterator[Headline]:
@@ -85,6 +109,21 @@ def label_row(row: LabelQuality) -> tuple[str, ...]:
 def box_row(row: LabelBoxQuality) -> tuple[str, ...]:
     shares = map(percent, (row.ap50, row.ap, row.precision, row.recall))
     return row.label, f"{row.boxes:,}", f"{row.tested:,}", *shares, _decimal(row.counting_error)
+
+
+def rate_table(found: InspectionQuality) -> Table:
+    """Without the column of a kind of picture that was not tested."""
+    headings = ("False alarms asked for", "Good passed", "Faulty caught")
+    rows = [
+        (f"{100 * p.false_alarms:g}%", percent(p.passed), percent(p.caught)) for p in found.rates
+    ]
+    shown = (True, found.good, found.faulty)
+    return Table([*compress(headings, shown)], [[*compress(row, shown)] for row in rows])
+
+
+def fault_table(found: InspectionQuality) -> Table:
+    rows = [(row.label, f"{row.tested:,}", percent(row.caught)) for row in found.faults]
+    return Table(("Fault", "Tested", "Caught"), rows)
 
 
 def mistakes_in(picture: JudgedPicture) -> str:

@@ -12,6 +12,7 @@ from saltag.schemas.base import Input, Output, PlainText
 from saltag.schemas.box_quality import BoxQuality
 from saltag.schemas.examples import MAX_PAGE_SIZE
 from saltag.schemas.imports import SkippedFile
+from saltag.schemas.inspection_quality import InspectionQuality
 
 EvaluationSource = Literal["examples", "test_set"]
 
@@ -124,9 +125,19 @@ class Evaluation(Output):
     only_boxes: bool = Field(
         default=False, description="No picture has a label of its own: only `boxes` has figures."
     )
+    inspection: InspectionQuality | None = Field(
+        default=None, description="Only where there is a good label, and pictures to inspect."
+    )
+    only_inspection: bool = Field(
+        default=False, description="There are good examples alone: go by `inspection`."
+    )
     skipped: list[SkippedFile] = Field(default=[], description="A test set's files left out.")
     notes: list[str] = Field(description="What was left out, and what limits these figures.")
     advice: list[str] = Field(description="What to do next, most useful first.")
+
+    @property
+    def judges_labels(self) -> bool:
+        return not (self.only_boxes or self.only_inspection)
 
 
 class EvaluationOptions(Input):

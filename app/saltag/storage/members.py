@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, exists, func, select
 
+from saltag.storage.collections import Collection
 from saltag.storage.labels import Label
 from saltag.storage.sql import CHUNK_SIZE
 from saltag.storage.tables import example_labels, examples, history
@@ -27,6 +28,19 @@ def page(connection: Connection, label: Label, after: int) -> list[Member]:
 
 def among(connection: Connection, label: Label, ids: Sequence[str]) -> list[Member]:
     return [Member(*row) for row in connection.execute(_of(label).where(examples.c.id.in_(ids)))]
+
+
+def others(
+    connection: Connection, collection: Collection, label: Label, *, limit: int
+) -> list[str]:
+    """Ids of negative examples and of those with other labels only. Ids are hashes: a sample."""
+    has_any = exists().where(example_labels.c.example_pk == examples.c.pk)
+    query = select(examples.c.id).where(
+        examples.c.collection_id == collection.id,
+        has_any | (examples.c.state == "negative"),
+        ~has_any.where(example_labels.c.label_pk == label.pk),
+    )
+    return list(connection.scalars(query.order_by(examples.c.id).limit(limit)))
 
 
 def _of(label: Label) -> Select[int, str, datetime]:

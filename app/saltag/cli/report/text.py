@@ -16,8 +16,12 @@ def print_report(report: Evaluation) -> None:
     say(f"{report.collection} ({figures.subtitle(report)})", style="bold")
     for name, value, detail in figures.headlines(report):
         say(f"{name}: {value} ({detail})")
-    _print_worst(figures.LABEL_HEADINGS, [*map(figures.label_row, report.labels)])
-    if report.confused:
+    if inspection := report.inspection:
+        _print_worst(*figures.rate_table(inspection))
+        _print_worst(*figures.fault_table(inspection))
+    if report.judges_labels:
+        _print_worst(figures.LABEL_HEADINGS, [*map(figures.label_row, report.labels)])
+    if report.confused and report.judges_labels:
         say()
         pairs = [(p.label, p.mistaken_for, p.count) for p in report.confused]
         print_table(["Label", "Mistaken for", "Times"], pairs)

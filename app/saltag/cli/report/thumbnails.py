@@ -18,6 +18,8 @@ def gather_thumbnails(
 ) -> dict[str, bytes]:
     mistaken = {name for pair in report.confused for name in pair.pictures}
     mistaken |= {judged.picture for judged in report.boxes.mistakes} if report.boxes else set()
+    if report.inspection:
+        mistaken |= {*report.inspection.missed, *report.inspection.falsely_alarmed}
     look_alikes = {name for pair in report.confused for name in pair.look_alikes}
     if source:
         return _of_files(source, options, mistaken) | _of_examples(collection, look_alikes)

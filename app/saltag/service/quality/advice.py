@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from saltag.schemas import Evaluation
 from saltag.schemas.quality import NONE_OF_THESE, LabelQuality
 from saltag.service.quality.boxes.advice import advise_on_boxes
+from saltag.service.quality.inspection.advice import advise_on_inspection
 from saltag.storage.collections import Collection
 from saltag.wording import listed
 
@@ -23,10 +24,14 @@ _MOSTLY = 0.8
 
 def advise(report: Evaluation, collection: Collection) -> list[str]:
     rules = (_more_examples, _look_alikes, _pipeline, _threshold, _strictness)
-    advice = [] if report.only_boxes else [sentence for rule in rules for sentence in rule(report)]
+    advice = list(advise_on_inspection(report.inspection)) if report.inspection else []
+    if report.judges_labels:
+        advice += [sentence for rule in rules for sentence in rule(report)]
     if report.boxes:
         advice += advise_on_boxes(report.boxes, collection)
-    is_measured = report.accuracy or (report.boxes and not report.boxes.why_no_ap)
+    is_measured = (
+        report.accuracy or report.inspection or (report.boxes and not report.boxes.why_no_ap)
+    )
     if is_measured and report.source == "examples":
         if report.confused:
             advice.append("Some mistakes may be wrong labels. The audit lists the likeliest.")
@@ -42,7 +47,10 @@ def advise(report: Evaluation, collection: Collection) -> list[str]:
 def _more_examples(report: Evaluation) -> Iterator[str]:
     rows = report.labels
     if sum(row.examples > 0 for row in rows) < 2 and not report.accuracy:
-        yield "Add examples of at least two labels, or of one label and of what is not it."
+        yield (
+            "Add examples of at least two labels, or of one label and of what is not it. "
+            "To find defects from good examples alone, use `inspect`."
+        )
     lacking = [row for row in rows if _lacks_examples(report, row)]
     if lacking:
         yield (

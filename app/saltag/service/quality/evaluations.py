@@ -14,6 +14,7 @@ from saltag.service.quality.boxes.estimate import count_copies, estimate_boxes, 
 from saltag.service.quality.boxes.outcomes import BoxResults
 from saltag.service.quality.cache import ResultCache
 from saltag.service.quality.estimate import estimate
+from saltag.service.quality.inspection.testing import InspectionTests
 from saltag.service.quality.outcomes import Results
 from saltag.service.quality.report import write_report
 from saltag.service.quality.sizes import LabelSizes, label_sizes
@@ -41,6 +42,7 @@ class Evaluations:
         self._metrics = metrics
         self._sources = sources
         self._validating = validating
+        self._inspection_tests = InspectionTests(database, indexes)
         self._cache = ResultCache[Evaluation](indexes)
 
     async def of_examples(self, name: str) -> Evaluation:
@@ -73,7 +75,10 @@ class Evaluations:
             sizes = await asyncio.to_thread(self._label_sizes, collection, index)
             finds_objects = sizes.boxes and has_boxes(dataset)
             detector = await self._settled_detector(collection) if finds_objects else None
-            test = TestSetRun(self._extractor, index, detector, sizes, collection.strictness)
+            inspection = await self._inspection_tests.for_test_set(collection, dataset)
+            test = TestSetRun(
+                self._extractor, index, detector, inspection, sizes, collection.strictness
+            )
             results = await test.run(dataset, self._sources, ticket)
         return await asyncio.to_thread(write_report, collection, sizes, results)
 
@@ -89,13 +94,17 @@ class Evaluations:
         sizes: LabelSizes,
         boxes: BoxResults | None,
     ) -> Evaluation:
+        inspection = await self._inspection_tests.of_examples(collection)
+
         def report() -> Evaluation:
             with self._metrics.timing("evaluate"):
                 if boxes and index.taught_by_boxes:
                     results = Results("examples", only_boxes=True)
                 else:
                     results = estimate(index.classifier, sizes.examples, collection.strictness)
-                return write_report(collection, sizes, replace(results, boxes=boxes))
+                return write_report(
+                    collection, sizes, replace(results, boxes=boxes, inspection=inspection)
+                )
 
         async with self._validating:
             return await asyncio.to_thread(report)

@@ -6,6 +6,7 @@ from saltag.learning.method import NEGATIVE, votes_of
 from saltag.learning.prediction import Prediction
 from saltag.learning.store import Labels
 from saltag.schemas import SkippedFile
+from saltag.schemas.inspection_quality import InspectionQuality
 from saltag.schemas.quality import EvaluationSource
 from saltag.service.answers.scores import tags_that_apply
 from saltag.service.quality.boxes.outcomes import BoxResults
@@ -53,6 +54,8 @@ class Results:
     boxes: BoxResults | None = None
     only_boxes: bool = False
     """No picture has a label of its own, so labels are not judged."""
+    inspection: InspectionQuality | None = None
+    only_inspection: bool = False
 
     @property
     def labelled(self) -> list[Outcome]:

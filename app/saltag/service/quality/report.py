@@ -27,7 +27,8 @@ def write_report(collection: Collection, sizes: LabelSizes, results: Results) ->
     accuracy = figures.accuracy(trusted) if trusted else None
     by_tags = is_tagging([outcome.labels for outcome in labelled])
 
-    notes = list(filter(None, [results.why_no_accuracy, *results.notes]))
+    why_no_accuracy = None if results.only_inspection else results.why_no_accuracy
+    notes = list(filter(None, [why_no_accuracy, *results.notes]))
     if accuracy and accuracy.high - accuracy.low > _WIDE_INTERVAL:
         notes.append("So few pictures give only a rough figure: go by the interval.")
     if by_tags:
@@ -58,6 +59,8 @@ def write_report(collection: Collection, sizes: LabelSizes, results: Results) ->
         unlearned=figures.rejection(results.unlearned),
         boxes=boxes,
         only_boxes=results.only_boxes,
+        inspection=results.inspection,
+        only_inspection=results.only_inspection,
         skipped=results.skipped,
         notes=notes,
         advice=[],

@@ -16,10 +16,12 @@ from saltag.schemas import SkippedFile
 from saltag.schemas.examples import example_id
 from saltag.service.indexes.classifier import LiveClassifier
 from saltag.service.quality.boxes.testset import BoxTest
+from saltag.service.quality.inspection.testing import InspectionTest
 from saltag.service.quality.outcomes import ONE_LABEL, Results, outcome_of
 from saltag.service.quality.sizes import LabelSizes
 from saltag.service.transfer.sources import Sources
 from saltag.service.workers.extractor import Extractor
+from saltag.service.workers.feature_sets import PATCHES
 from saltag.service.workers.pool import Ticket
 from saltag.wording import counted, listed
 
@@ -37,6 +39,7 @@ class TestSetRun:
         extractor: Extractor,
         index: LiveClassifier,
         detector: Detector | None,
+        inspection: InspectionTest | None,
         sizes: LabelSizes,
         strictness: float,
     ) -> None:
@@ -44,6 +47,7 @@ class TestSetRun:
         self._extractor = extractor
         self._index = index
         self._detector = detector
+        self._inspection = inspection
         self._boxes = BoxTest(detector, sizes.boxes)
         self._spellings = {fold_label(name): name for name in sizes.examples}
         self._strictness = strictness
@@ -71,6 +75,8 @@ class TestSetRun:
         if has_boxes(dataset):
             results.boxes = self._boxes.results(self._why_only_copies(len(self._boxes.outcomes)))
             results.only_boxes = not any(entry.labels for entry in dataset.entries)
+        if self._inspection and (quality := self._inspection.quality()):
+            results.inspection, results.only_inspection = quality, self._knows_one_answer()
         results.notes = [*([] if dataset.header else dataset.notes), *self._notes()]
         results.why_no_accuracy = None if results.only_boxes else self._why_no_accuracy()
         return results
@@ -98,6 +104,9 @@ class TestSetRun:
         prediction = await asyncio.to_thread(answer, picture.vector, strictness=self._strictness)
         if label_state(entry) != "review":
             self._judge_labels(name, entry, prediction)
+            if self._inspection:
+                patches = await self._extractor.features(PATCHES, data, ticket)
+                await asyncio.to_thread(self._inspection.add, name, entry.labels, patches.data)
         if entry.objects is not None:
             await asyncio.to_thread(self._boxes.add, name, entry, picture.size, features)
         return "copied" if classifier.is_copy(picture.vector, prediction.neighbors) else "new"
@@ -109,10 +118,12 @@ class TestSetRun:
         outcomes.append(outcome_of(name, labels, prediction))
 
     def _notes(self) -> Iterator[str]:
+        only_inspects = self._results.only_inspection
         for kind, remark in _REMARKS.items():
-            if count := self._counts[kind]:
+            # Parts from one line all look like copies, and what differs is what is inspected.
+            if (count := self._counts[kind]) and not (only_inspects and kind == "copied"):
                 yield f"{remark}: {counted(count, 'picture')}."
-        if unlearned := self._results.unlearned:
+        if (unlearned := self._results.unlearned) and not only_inspects:
             lacking = sorted({label for outcome in unlearned for label in outcome.labels})
             yield (
                 f"The collection has no label {listed(lacking)}. Counted apart from the accuracy: "
@@ -124,9 +135,10 @@ class TestSetRun:
             return "No picture is both new to the collection and of one of its labels."
         if reason := self._why_only_copies(len(self._results.outcomes)):
             return reason
-        if len(self._spellings) < 2 and not self._index.classifier.has_negatives():
-            return ONE_LABEL
-        return None
+        return ONE_LABEL if self._knows_one_answer() else None
+
+    def _knows_one_answer(self) -> bool:
+        return len(self._spellings) < 2 and not self._index.classifier.has_negatives()
 
     def _why_only_copies(self, judged: int) -> str | None:
         if 2 * self._counts["copied"] > judged:

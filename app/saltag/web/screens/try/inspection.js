@@ -67,8 +67,8 @@ export function inspectionPanel({ access, collection, file, signal }, stage) {
 
 function verdict({ anomalous, score, regions, label }) {
   const finding = anomalous
-    ? `${count(regions.length, "place is", "places are")} unlike the examples of `
-    : "Nothing is unlike the examples of ";
+    ? `${count(regions.length, "place is", "places are")} unlike the examples labelled `
+    : "Nothing is unlike the examples labelled ";
   return [
     h(
       anomalous ? "div.verdict.faulty" : "div.verdict",
