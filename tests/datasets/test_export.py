@@ -121,12 +121,12 @@ def test_records_out_of_all_proportion_are_refused():
         read_dataset(files_in(exported()) | {"examples.jsonl": bytes(2_000_000)})
 
 
-def test_the_boxes_of_all_pictures_together_are_bounded():
+def test_boxes_are_bounded_only_where_they_were_compressed():
     objects = [DrawnObject(label="cat", box=DrawnBox(x=0, y=0, width=1, height=1))] * 700
     drawn = [dataclasses.replace(example(number), objects=objects) for number in range(3)]
-    assert len(read_dataset(exported(drawn[:2])).entries) == 2
+    assert len(read_dataset(exported(drawn)).entries) == 3
     with pytest.raises(ArchiveTooLarge, match="more than 2,000 boxes"):
-        read_dataset(exported(drawn))
+        read_dataset(files_in(exported(drawn)))
 
 
 def test_pictures_pass_through_one_at_a_time():

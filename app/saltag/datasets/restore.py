@@ -22,6 +22,7 @@ from saltag.labels import clean_label, clean_labels
 from saltag.schemas.objects import DrawnObject
 
 _USUAL_RECORD_BYTES = 2000
+_MIN_BOX_BYTES = 50
 _Record = TypeVar("_Record", bound=BaseModel)
 
 
@@ -55,7 +56,8 @@ def read_export(listing: Listing, header_file: File, limits: Limits) -> Dataset:
     # By id, since unpacking may respell the folders, which are named after labels.
     by_id = {file.name.partition(".")[0]: file for file in pictures}
     entries, skipped, listed = [], list(listing.skipped), set()
-    box_count = 0
+    # As with their bytes, only the boxes that unpacking adds to the records count.
+    box_count = (limits.max_file_bytes - records_file.max_bytes) // _MIN_BOX_BYTES
     for record in _read_records(records_file, len(pictures) + limits.max_entries):
         box_count += len(record.objects or ())
         limits.require_room_for_boxes(box_count)

@@ -85,6 +85,10 @@ def _read_row(cells: list[str], classes: Classes | None) -> tuple[str, Corners]:
     is_box = len(cells) in (5, 6) or (len(cells) > 6 and classes and classes.has_keypoints)
     if not is_box and (len(cells) < 7 or len(cells) % 2 == 0):
         raise ValueError("needs a class and four numbers, or a polygon, with spaces between them")
+    if len(cells) == 6 and not (0 <= (sixth := number(cells[5])) <= 1 or sixth.is_integer()):
+        raise ValueError(
+            "has a sixth number that is no confidence; write a turned box as a polygon"
+        )
     index, *values = map(number, cells[:5] if is_box else cells)
     if max(values) > _MAX_FRACTION:
         raise ValueError(f"has {max(values):g} where a fraction from 0 to 1 belongs")
