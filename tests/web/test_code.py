@@ -80,6 +80,7 @@ def test_the_code_of_every_action_runs(tab, server, collection, language, run, t
                 calls.draw(id, { objects: [{ label, box }], complete: true }),
                 calls.draw(id, { objects: null, complete: null }),
                 calls.classify(file),
+                calls.inspect(file, { label: "brick", false_alarms: 0.01, heat: true }),
                 calls.annotate(file, { objects_from: "boxes", max_objects: 5 }),
                 server.saliency(file, { method: "tokens", output: "mask" }),
                 calls.relabel(id, { labels: ["wall"] }),
