@@ -14,7 +14,7 @@ COPY alembic alembic
 COPY app app
 RUN uv pip install --no-deps --build-constraints constraints.txt .
 
-# For example: --build-arg PIPELINES="dinov2 siglip2"
+# For example: --build-arg PIPELINES="dinov2 siglip2 boxes"
 ARG PIPELINES=dinov2
 # Not every pipeline has a model to make the folder.
 # hadolint ignore=SC2086

@@ -73,12 +73,15 @@ def limit() -> float:
 
 
 @contextmanager
-def baseline(python: str, examples: Path, processes: int, threads: int) -> Iterator[str]:
+def baseline(
+    python: str, module: str, processes: int, threads: int, **settings: str
+) -> Iterator[str]:
+    """Serves a module of this folder with that Python, and gives its address."""
     port = free_port()
-    command = [python, "-m", "uvicorn", "benchmarks.baseline:app", "--no-access-log"]
+    command = [python, "-m", "uvicorn", f"benchmarks.{module}:app", "--no-access-log"]
     command += ["--port", str(port), "--workers", str(processes)]
     command += ["--timeout-worker-healthcheck", "120"]
-    settings = {"BASELINE_THREADS": str(threads), "BASELINE_EXAMPLES": str(examples)}
+    settings["BASELINE_THREADS"] = str(threads)
     with subprocess.Popen(
         command, env=os.environ | settings, stderr=subprocess.PIPE, text=True
     ) as server:
@@ -86,7 +89,7 @@ def baseline(python: str, examples: Path, processes: int, threads: int) -> Itera
             ready = (line for line in server.stderr if "startup complete" in line)
             if len(list(itertools.islice(ready, processes))) < processes:
                 raise SystemExit("The baseline did not start. Has that Python all its libraries?")
-            yield f"http://127.0.0.1:{port}/classify"
+            yield f"http://127.0.0.1:{port}"
         finally:
             server.terminate()
 
@@ -95,7 +98,10 @@ def best_baseline(python: str, examples: Path, uploads: dict[str, list[bytes]]) 
     print_heading("The baseline, pictures a second", ["Processes", "Threads", *uploads])
     runs = []
     for processes, threads in ((1, CORES), (1, 1), (CORES, 1)):
-        with baseline(python, examples, processes, threads) as url:
+        with baseline(
+            python, "baseline", processes, threads, BASELINE_EXAMPLES=str(examples)
+        ) as root:
+            url = f"{root}/classify"
             post_all(url, for_a_while(uploads["corel1k"], 1), clients=CLIENTS)
             runs.append(
                 [

@@ -17,6 +17,8 @@ _CODE_PARTS = ("nibbles", "mean", "columns", "rows")
 class Regions(NamedTuple):
     boxes: NDArray[np.float32]
     """(proposals, 4): left, top, right and bottom, as fractions of the picture."""
+    colours: Points
+    """(proposals, 3): the mean CIELAB colour in the middle of each box, over 100."""
     tokens: Points
     """(proposals, channels): what is in each box."""
     patches: NDArray[np.float32]
@@ -26,16 +28,21 @@ class Regions(NamedTuple):
 def pack(regions: Regions) -> bytes:
     """With four bits for each number of the tokens and patches, whose channels come in pairs."""
     file = io.BytesIO()
-    for array in (regions.boxes, *_encode(regions.tokens), *_encode(regions.patches)):
+    for array in (
+        regions.boxes,
+        regions.colours,
+        *_encode(regions.tokens),
+        *_encode(regions.patches),
+    ):
         np.save(file, array)
     return file.getvalue()
 
 
 def unpack(data: bytes) -> Regions:
     file = io.BytesIO(data)
-    boxes = np.load(file)
+    boxes, colours = np.load(file), np.load(file)
     tokens, patches = (_decode(*(np.load(file) for _ in _CODE_PARTS)) for _ in range(2))
-    return Regions(boxes, tokens, patches)
+    return Regions(boxes, colours, tokens, patches)
 
 
 def _encode(vectors: NDArray[np.float32]) -> tuple[NDArray[np.generic], ...]:

@@ -9,7 +9,7 @@ from saltag.learning.detection.boxes import iou, moved
 from saltag.regions import Regions, pack
 from saltag.vectors import unit
 
-CHANNELS, GRID = 32, 16
+CHANNELS, GRID = 96, 16
 
 
 def look(label):
@@ -26,15 +26,17 @@ def scene(seed, labels):
     near = moved(truth.repeat(3, axis=0), rng.normal(0, 0.06, (3 * len(truth), 4)))
     boxes = np.vstack([near, np.hstack([strays, strays + 0.1])])
 
-    looks = np.reshape([look(label) for label in labels], (-1, CHANNELS))
-    tokens = iou(boxes, truth) @ looks + rng.normal(0, 0.03, (len(boxes), CHANNELS))
-    patches = rng.normal(0, 0.03, (GRID, GRID, CHANNELS))
+    ground = look("background")
+    looks = np.reshape([look(label) for label in labels], (-1, CHANNELS)) - ground
+    tokens = iou(boxes, truth) @ looks + rng.normal(ground, 0.03, (len(boxes), CHANNELS))
+    patches = rng.normal(ground, 0.03, (GRID, GRID, CHANNELS))
     for (left, top, right, bottom), own in zip(
         np.rint(truth * GRID).astype(int), looks, strict=True
     ):
         patches[top:bottom, left:right] += own
+    colours = np.zeros((len(boxes), 3))
     drawn = tuple(map(DrawnBox, labels, map(tuple, truth.tolist())))
-    regions = Regions(*(part.astype(np.float32) for part in (boxes, tokens, patches)))
+    regions = Regions(*(part.astype(np.float32) for part in (boxes, colours, tokens, patches)))
     return BoxedPicture(f"{seed:04}", drawn), pack(regions)
 
 

@@ -23,6 +23,7 @@ def labels_of(detections):
 def test_it_finds_each_object_once_and_nothing_in_an_empty_picture(detector):
     assert finds_exactly(detector.detect(FEATURES), ASKED)
     assert detector.detect(scene(101, [])[1]) == []
+    assert detector.detect(scene(102, ["cat", "dog", "fox"])[1]) == []
 
 
 def test_the_surest_come_first_and_the_cutoff_only_shortens_the_list(detector):
@@ -44,7 +45,7 @@ def test_one_box_on_a_partly_drawn_picture_finds_the_others():
     detector = settled([(BoxedPicture(picture.id, picture.objects[:1], complete=False), features)])
     other, other_features = scene(1, ["nut"] * 3)
     assert finds_exactly(detector.detect(features), picture)
-    assert finds_exactly(detector.detect(other_features), other)
+    assert finds_exactly(detector.detect(other_features, max_objects=3), other)
 
 
 def test_undrawn_objects_are_background_only_in_fully_drawn_pictures():

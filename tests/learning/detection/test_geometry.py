@@ -1,9 +1,12 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from saltag.learning.detection.boxes import clipped, iou, match, moved, offsets, sizes, suppress
+from saltag.learning.detection.heads import Candidates
+from saltag.learning.detection.merging import merge
 from saltag.learning.detection.pooling import pool
 
 any_corners = arrays(np.float64, (5, 4), elements=st.floats(-1, 2))
@@ -40,3 +43,11 @@ def test_pooling_averages_each_cell_and_interpolates_within_a_patch():
     np.testing.assert_allclose(pool(patches, whole, (0, 0.5, 1)).ravel(), [0.5, 2.5, 4.5, 6.5])
     np.testing.assert_allclose(pool(patches, speck, (0, 1)).ravel(), [0.5])
     np.testing.assert_allclose(pool(patches, whole, (0, 1, 2)).ravel(), [3.5, 0, 0, 0])
+
+
+@pytest.mark.parametrize(("halves", "widths"), [(0.9, [0.2, 0.2]), (0.5, [0.4, 0.2, 0.2])])
+def test_a_box_around_a_pair_gives_way_only_to_halves_that_are_nearly_as_good(halves, widths):
+    boxes = np.array([[0, 0, 0.4, 0.2], [0, 0, 0.2, 0.2], [0.2, 0, 0.4, 0.2]])
+    objectness = np.array([1, halves, halves])
+    candidates = Candidates(boxes, 0 * boxes, np.array(["egg"] * 3), objectness, np.ones(3))
+    np.testing.assert_allclose(sizes(merge(candidates, 0).boxes)[:, 0], widths)

@@ -26,8 +26,8 @@ _PRIOR_BOXES = 5
 class Calibration:
     """The defaults serve until there are pictures to hold out."""
 
-    correction: float = 0.5
-    weights: tuple[float, ...] = (3.0, 2.0, 2.0, -2.0, -1.0)
+    correction: float = 0.25
+    weights: tuple[float, ...] = (3.6, 2.0, 2.2, -4.0, -1.0)
     """Of a logistic regression on each find's evidence."""
     cutoff: float = 0.4
 
@@ -39,7 +39,7 @@ class Calibration:
         found = merge(candidates, self.correction)
         chances = self.chances(found)
         return [
-            Detection(str(found.labels[row]), tuple(found.boxes[row].tolist()), float(chances[row]))
+            Detection(found.labels[row], tuple(found.boxes[row].tolist()), float(chances[row]))
             for row in np.argsort(-chances, kind="stable")[:most]
             if chances[row] >= least
         ]

@@ -16,8 +16,6 @@ TOKEN_AXES = 256
 PATCH_AXES = 128
 LAYOUT_AXES = 16
 LIKENESS_AXES = 64
-WHITENING = 0.25
-"""Each principal axis is divided by its variance to this power."""
 
 INSIDE = (0.1, 0.9)
 GRID = (-0.3, 0, 1 / 3, 2 / 3, 1, 1.3)
@@ -26,14 +24,17 @@ GRID = (-0.3, 0, 1 / 3, 2 / 3, 1, 1.3)
 SHAPE_WEIGHT = 0.3
 LAYOUT_WEIGHT = 0.5
 LIKENESS_WEIGHT = 0.5
-INSIDE_WEIGHT = 1.0
+COLOUR_WEIGHT = 2.0
 
 _PCA_ROWS = 6000
 
 
 @dataclass(frozen=True)
 class Projection:
-    """A partly whitened PCA, scaled so that a typical vector has length 1."""
+    """A PCA, scaled so that a typical vector has length 1.
+
+    It does not whiten: with few boxes, that makes each differ from its look-alikes.
+    """
 
     mean: Vector
     axes: Points
@@ -43,8 +44,7 @@ class Projection:
         step = 1 + sum(array[..., 0].size for array in arrays) // _PCA_ROWS
         rows = np.vstack([array.reshape(-1, array.shape[-1])[::step] for array in arrays])
         mean = rows.mean(axis=0)
-        axes, shares = leading_axes(rows - mean, count)
-        axes = axes * (shares + 1e-6) ** -WHITENING
+        axes, _ = leading_axes(rows - mean, count)
         spread = np.sqrt(np.square((rows - mean) @ axes).sum(axis=1).mean())
         return cls(mean, axes / max(spread, 1e-6))
 
@@ -55,6 +55,8 @@ class Projection:
 
 @dataclass(frozen=True)
 class Descriptors:
+    content: Points
+    """The mean of the box's patches, of unit length. No projection has left anything out."""
     appearance: Points
     """Of unit length. It says what is in the box, and little about how well the box fits."""
     fit: Points
@@ -77,14 +79,17 @@ class Describer:
         )
 
     def __call__(self, regions: Regions) -> Descriptors:
-        patches = self.patches(regions.patches)
-        inside = unit(pool(patches, regions.boxes, INSIDE)[:, 0])
-        cells = pool(patches[..., :LIKENESS_AXES], regions.boxes, GRID)
+        content = pool(regions.patches, regions.boxes, INSIDE)[:, 0]
+        inside = unit(self.patches(content))
+        cells = pool(self.patches(regions.patches)[..., :LIKENESS_AXES], regions.boxes, GRID)
         layout = cells[..., :LAYOUT_AXES].reshape(len(cells), -1) / (len(GRID) - 1)
         # Unlike the layout, this reads the same for every kind of object.
         likeness = np.vecdot(unit(cells), unit(inside[:, None, :LIKENESS_AXES])) - 0.6
+        # Against the picture's usual colour, so that its lighting does not pass for a label.
+        colours = (regions.colours - np.median(regions.colours, axis=0)) * COLOUR_WEIGHT
         return Descriptors(
-            unit(np.hstack([unit(self.tokens(regions.tokens)), inside * INSIDE_WEIGHT])),
+            unit(content),
+            unit(np.hstack([unit(self.tokens(regions.tokens)), inside, colours])),
             np.hstack([layout * LAYOUT_WEIGHT, likeness * LIKENESS_WEIGHT]),
             _shapes(regions.boxes),
         )

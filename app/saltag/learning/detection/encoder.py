@@ -19,7 +19,7 @@ from saltag.vectors import Points
 SAMPLE_PICTURES = 48
 LANDMARKS = 768
 EXEMPLARS = 1024
-GAMMA = 1.0
+GAMMA = 0.8
 """The kernel is exp(-GAMMA * distance ** 2), between descriptors of typical length 1."""
 LINEAR_WEIGHT = 0.5
 
@@ -28,6 +28,7 @@ class Encoded(NamedTuple):
     boxes: Boxes
     rows: Points
     """(proposals, width): a constant, the descriptor and its kernel features."""
+    content: Points
     appearance: Points
     sizes: Points
     """(proposals, 3): a constant, and the logarithms of the box's width and height."""
@@ -84,12 +85,8 @@ class Encoder:
         constant = np.ones((len(points), 1), np.float32)
         curved = _kernel(points, self.landmarks) @ self.whitening
         rows = np.hstack([constant, LINEAR_WEIGHT * points, curved])
-        return Encoded(
-            regions.boxes,
-            rows,
-            descriptors.appearance,
-            np.hstack([constant, descriptors.shape[:, :2] / 2]),
-        )
+        sizes = np.hstack([constant, descriptors.shape[:, :2] / 2])
+        return Encoded(regions.boxes, rows, descriptors.content, descriptors.appearance, sizes)
 
 
 def _read(features: bytes) -> Regions:

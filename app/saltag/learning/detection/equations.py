@@ -5,19 +5,25 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import block_diag, cho_factor, cho_solve
 
+from saltag.learning.detection.boxes import areas, intersections
 from saltag.learning.detection.encoder import Encoded, Encoder
 from saltag.learning.detection.heads import Heads
 from saltag.learning.detection.targets import Targets, targets
-from saltag.learning.detection.types import Example, Floats
+from saltag.learning.detection.types import Boxes, Example, Floats
 from saltag.vectors import Points
 
-OBJECTNESS_PENALTY = 0.3
-LABEL_PENALTY = 0.2
-OFFSET_PENALTY = 1.0
+OBJECTNESS_PENALTY = 0.6
+LABEL_PENALTY = 0.05
+LABEL_KERNEL_PENALTY = 0.5
+"""Labels have few examples each, so they lean on the linear part of the rows."""
+OFFSET_PENALTY = 3.0
+LABEL_OFFSET_PENALTY = 0.02
+"""Low, as a few boxes show a label's usual size and how loosely people draw it."""
 
-UNDRAWN_WEIGHT = 0.3
+UNDRAWN_WEIGHT = 0.1
 """Of a proposal in a partly drawn picture that resembles no drawn object."""
 UNLIKE, ALIKE = 0.1, 0.35
 """Between these cosines to a drawn object, that weight falls to 0."""
@@ -36,10 +42,9 @@ class NormalEquations:
         self.encoder = encoder
         width = encoder.width
         self._gram, self._object_gram = np.zeros((2, width, width), np.float32)
-        self._objectness = np.zeros(width, np.float32)
         self._offsets = np.zeros((width, _OFFSETS), np.float32)
         self._by_label: dict[str, Points] = {}
-        """The products of a label's proposals' sizes with their rows, sizes and offsets."""
+        """Over a label's proposals: rows, sizes, offsets and content, times 1 and each size."""
         self._pictures: Counter[str] = Counter()
         """How many have each label."""
         self.add(examples)
@@ -55,27 +60,33 @@ class NormalEquations:
             taught = targets(encoded.boxes, picture)
             rows = encoded.rows
             if not picture.complete:
-                rows = rows * np.sqrt(self._partial_weights(encoded, taught))[:, None]
+                rows = (
+                    rows * np.sqrt(self._partial_weights(encoded, taught, picture.boxes))[:, None]
+                )
             self._gram += sign * (rows.T @ rows)
-            self._objectness += sign * (taught.objectness @ rows)
 
             # Each is weighted by the square of its objectness.
-            rows, sizes, offsets = (
+            rows, sizes, offsets, content = (
                 taught.objectness[taught.rows, None] * part
-                for part in (rows[taught.rows], encoded.sizes[taught.rows], taught.offsets)
+                for part in (
+                    rows[taught.rows],
+                    encoded.sizes[taught.rows],
+                    taught.offsets,
+                    encoded.content[taught.rows],
+                )
             )
             self._object_gram += sign * (rows.T @ rows)
             self._offsets += sign * (rows.T @ offsets)
-            joined = np.hstack([rows, sizes, offsets])
+            factors = np.insert(sizes, 0, 1, axis=1)
+            joined = np.hstack([rows, sizes, offsets, content])
             for label in picture.labels:
                 own = taught.labels == label
-                self._add_label(label, sizes[own].T @ joined[own], 1, sign)
+                self._add_label(label, factors[own].T @ joined[own], 1, sign)
 
     def plus(self, other: "NormalEquations", sign: int = 1) -> "NormalEquations":
         total = copy.copy(self)
         total._gram = self._gram + sign * other._gram
         total._object_gram = self._object_gram + sign * other._object_gram
-        total._objectness = self._objectness + sign * other._objectness
         total._offsets = self._offsets + sign * other._offsets
         total._by_label, total._pictures = self._by_label.copy(), self._pictures.copy()
         for label, sums in other._by_label.items():
@@ -88,36 +99,43 @@ class NormalEquations:
             return None
         width = self.encoder.width
         sums = np.stack([self._by_label[label] for label in labels])
-        by_rows, by_sizes, by_offsets = np.split(sums, [width, width + _SIZES], axis=2)
+        ends = np.cumsum([width, _SIZES, _OFFSETS])
+        by_rows, by_sizes, by_offsets, _ = np.split(sums[:, 1:], ends, axis=2)
         # The offsets' regression has three more columns for each label: its proposals' sizes.
         cross = np.vstack(list(by_rows))
         gram = np.block([[self._object_gram, cross.T], [cross, block_diag(*by_sizes)]])
-        offsets = _ridge(gram, np.vstack([self._offsets, *by_offsets]), OFFSET_PENALTY)
+        penalties = np.repeat([OFFSET_PENALTY, LABEL_OFFSET_PENALTY], [width, len(cross)])
+        offsets = _ridge(gram, np.vstack([self._offsets, *by_offsets]), penalties)
+        kernel = len(self.encoder.landmarks)
+        penalties = np.repeat([LABEL_PENALTY, LABEL_KERNEL_PENALTY], [width - kernel, kernel])
         # The first of the sizes is the constant 1, so its products are the labels' plain sums.
-        classes = _ridge(self._object_gram, by_rows[:, 0].T, LABEL_PENALTY)
+        classes = _ridge(self._object_gram, by_rows[:, 0].T, penalties)
         return Heads(
-            np.array(labels),
-            _ridge(self._gram, self._objectness, OBJECTNESS_PENALTY),
+            np.array(labels, np.object_),
+            _ridge(self._gram, sums[:, 0, :width].T, OBJECTNESS_PENALTY),
             classes,
             offsets[:width],
             offsets[width:].reshape(-1, _SIZES, _OFFSETS),
+            sums[:, 0, ends[-1] :].T / sums[:, 0, 0].clip(min=1e-6),
         )
 
     def _add_label(self, label: str, sums: Points, pictures: int, sign: int) -> None:
         self._by_label[label] = self._by_label.get(label, 0) + sign * sums
         self._pictures[label] += sign * pictures
 
-    def _partial_weights(self, picture: Encoded, taught: Targets) -> Floats:
+    def _partial_weights(self, picture: Encoded, taught: Targets, drawn: Boxes) -> Floats:
         """What is not drawn counts as background only as far as it resembles nothing drawn."""
         own = picture.appearance[taught.objectness > 0.5]
         exemplars = np.vstack([self.encoder.exemplars, own])
         likeness = (picture.appearance @ exemplars.T).max(axis=1, initial=-1)
         weights = UNDRAWN_WEIGHT * ((ALIKE - likeness) / (ALIKE - UNLIKE)).clip(0, 1)
-        weights[taught.rows] = 1
+        # Parts of a drawn object look like it, but are known to be no objects of their own.
+        inside = intersections(picture.boxes, drawn).max(axis=1, initial=0) / areas(picture.boxes)
+        weights[(inside > 0.5) | (taught.objectness > 0)] = 1
         return np.asarray(weights)
 
 
-def _ridge(gram: Points, moments: Floats, penalty: float) -> Floats:
+def _ridge(gram: Points, moments: Floats, penalty: float | NDArray[np.float64]) -> Floats:
     penalised = gram.copy()
     penalised.flat[:: len(gram) + 1] += penalty
     return np.asarray(cho_solve(cho_factor(penalised.T, overwrite_a=True), moments))

@@ -10,11 +10,15 @@ from scipy.special import softmax
 
 from saltag.learning.detection.encoder import Encoded
 from saltag.learning.detection.types import Boxes, Floats
-from saltag.vectors import Points, Vector
+from saltag.vectors import Points
 
-SHARPNESS = 6.0
+SHARPNESS = 3.0
 """Of the softmax over the labels' scores. The logarithm of their number is added."""
 
+STRANGE, FAMILIAR = 0.35, 0.6
+"""Cosines to a label's prototype, as shares of that of its own boxes."""
+
+_LEAST_FAMILIARITY = 0.1
 _LEAST_SCORE = 0.005
 _MOST_CANDIDATES = 1500
 _FURTHEST_MOVE = 0.7
@@ -25,7 +29,7 @@ class Candidates(NamedTuple):
 
     boxes: Boxes
     offsets: Floats
-    labels: NDArray[np.str_]
+    labels: NDArray[np.object_]
     objectness: Floats
     shares: Floats
     """The label's share of the softmax."""
@@ -33,17 +37,22 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True)
 class Heads:
-    labels: NDArray[np.str_]
-    objectness: Vector
+    labels: NDArray[np.object_]
+    objectness: Points
+    """(width, labels): how well a proposal fits an object of each label."""
     classes: Points
+    """(width, labels): which label it has, given that it is on an object."""
     offsets: Points
     label_offsets: Floats
     """(labels, 3, 4): what each label adds to them, from the proposal's size."""
+    prototypes: Points
+    """(channels, labels): each label's mean content."""
 
     def __call__(self, picture: Encoded) -> Candidates:
-        objectness = picture.rows @ self.objectness
+        fits = (picture.rows @ self.objectness).clip(min=0)
+        objectness = fits.sum(axis=1) * self._familiarity(picture.content)
         sharpness = SHARPNESS + math.log(len(self.labels))
-        shares = softmax(sharpness * (picture.rows @ self.classes), axis=1)
+        shares = softmax(sharpness * (picture.rows @ self.classes) + np.log(fits + 0.05), axis=1)
         scores = objectness[:, None] * shares
         rows, columns = np.nonzero(scores > _LEAST_SCORE)
         best = np.argsort(-scores[rows, columns], kind="stable")[:_MOST_CANDIDATES]
@@ -57,3 +66,9 @@ class Heads:
             objectness[rows],
             shares[rows, columns],
         )
+
+    def _familiarity(self, content: Points) -> Floats:
+        """At most 1. The regressions say anything about a picture unlike all that they saw."""
+        usual = np.square(self.prototypes).sum(axis=0).clip(min=1e-6)
+        likeness = (content @ self.prototypes / usual).max(axis=1)
+        return np.asarray((likeness - STRANGE) / (FAMILIAR - STRANGE)).clip(_LEAST_FAMILIARITY, 1)

@@ -9,9 +9,9 @@ from saltag.learning.detection.boxes import areas, intersections, iou, match, mo
 from saltag.learning.detection.heads import Candidates
 from saltag.learning.detection.types import BoxedPicture, Boxes, Floats
 
-SAME_OBJECT = 0.45
+SAME_OBJECT = 0.6
 """The IoU at which the weaker of two boxes with one label is dropped."""
-SAME_BOX = 0.65
+SAME_BOX = 0.8
 """The IoU at which it also helps to place the stronger (Gidaris and Komodakis, 2015)."""
 
 
@@ -19,7 +19,7 @@ class Found(NamedTuple):
     """Objects, best first within each label, before they have a confidence."""
 
     boxes: Boxes
-    labels: NDArray[np.str_]
+    labels: NDArray[np.object_]
     evidence: Floats
     """(objects, 5): a constant; the logarithms of objectness and of the label's share; how much
     it coincides with a better find; and how far its proposal was thought to be off.
@@ -37,21 +37,30 @@ class Found(NamedTuple):
 def merge(candidates: Candidates, correction: float) -> Found:
     """`correction` is the share of its predicted offsets by which each box is moved first."""
     boxes = moved(candidates.boxes, correction * candidates.offsets)
-    weights = np.square(candidates.objectness * candidates.shares)
+    scores = candidates.objectness * candidates.shares
     coinciding = np.zeros(len(boxes))
     kept: list[int] = []
     for label in np.unique(candidates.labels):
         rows = np.flatnonzero(candidates.labels == label)
         overlaps = iou(boxes[rows], boxes[rows])
         best = suppress(overlaps, SAME_OBJECT)
-        votes = (overlaps[best] >= SAME_BOX) * weights[rows]
+        votes = (overlaps[best] >= SAME_BOX) * scores[rows] ** 2
         boxes[rows[best]] = votes @ boxes[rows] / votes.sum(axis=1, keepdims=True)
-        coinciding[rows[best]] = _coinciding(boxes[rows[best]])
-        kept += rows[best].tolist()
+        rows = rows[best]
+        rows = rows[~_are_groups(boxes[rows], scores[rows])]
+        coinciding[rows] = _coinciding(boxes[rows])
+        kept += rows.tolist()
     logs = np.log([candidates.objectness, candidates.shares])
     misfit = np.abs(candidates.offsets).mean(axis=1)
     evidence = np.column_stack([np.ones(len(boxes)), *logs, coinciding, 5 * misfit])
     return Found(boxes[kept], candidates.labels[kept], evidence[kept])
+
+
+def _are_groups(boxes: Boxes, scores: Floats) -> NDArray[np.bool_]:
+    """Whether each box is filled by smaller ones that score nearly as well, as around a pair."""
+    shared, area = intersections(boxes, boxes), areas(boxes)
+    parts = (shared > 0.8 * area) & (area < 0.6 * area[:, None]) & (scores > 0.8 * scores[:, None])
+    return np.asarray((shared * parts).sum(axis=1) > 0.8 * area)
 
 
 def _coinciding(boxes: Boxes) -> Floats:

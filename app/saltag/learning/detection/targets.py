@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from saltag.learning.detection.boxes import iou, offsets
 from saltag.learning.detection.types import BoxedPicture, Boxes, Floats
 
-LEAST_OVERLAP = 0.4
+LEAST_OVERLAP = 0.35
 
 
 class Targets(NamedTuple):
@@ -16,7 +16,7 @@ class Targets(NamedTuple):
     """(proposals,): from 0 for background to 1 for the very box that was drawn."""
     rows: NDArray[np.intp]
     """The proposals whose objectness is above 0."""
-    labels: NDArray[np.str_]
+    labels: NDArray[np.object_]
     """(rows,): of the drawn box that each fits best."""
     offsets: Floats
     """(rows, 4): to that box."""
@@ -30,5 +30,5 @@ def targets(proposals: Boxes, picture: BoxedPicture) -> Targets:
     objectness = (overlaps.max(axis=1, initial=0) - LEAST_OVERLAP).clip(min=0) / (1 - LEAST_OVERLAP)
     rows = np.flatnonzero(objectness)
     nearest = overlaps[rows].argmax(axis=1) if len(rows) else rows
-    labels = np.array([box.label for box in picture.objects], np.str_)
+    labels = np.array([box.label for box in picture.objects], np.object_)
     return Targets(objectness, rows, labels[nearest], offsets(proposals[rows], drawn[nearest]))
