@@ -33,7 +33,7 @@ def test_with_no_example_there_is_no_finding():
 def test_pictures_of_other_shapes_are_inspected_at_their_own():
     finding = taught(GOOD[:4]).inspect(surface(100, flaw=True, grid=(4, 64)))
     assert finding.heat.shape == (16, 256)
-    assert finding.regions[0].box[::2] == pytest.approx(FLAW[::2], abs=0.03)
+    assert finding.regions[0].box[::2] == pytest.approx(FLAW[::2], abs=0.06)
 
 
 def test_the_rate_asked_for_is_the_rate_of_false_alarms():

@@ -11,12 +11,6 @@ from scipy.special import stdtr, stdtrit
 _PRIOR_SPREAD, _PRIOR_WEIGHT = 0.2, 4
 """The standard deviation of log severity, and how many examples that guess counts for."""
 
-_LONE_OPTIMISM = 0.3
-"""How much milder, in log severity, a lone example seems than a new picture will.
-
-It cannot show how parts vary, and it shaped the bank's axes. With more examples this fades.
-"""
-
 _HALF_OWN_SHAPE = 30
 """With this many examples, their own shape counts as much as the bell curve's."""
 
@@ -42,7 +36,8 @@ class GoodSeverities:
         freedom = count - 1 + _PRIOR_WEIGHT
         variance = (count * logs.var() + _PRIOR_WEIGHT * _PRIOR_SPREAD**2) / freedom
         own = count / (count + _HALF_OWN_SHAPE)
-        centres = logs.mean() + 2 * _LONE_OPTIMISM / (count + 1) + own**0.5 * (logs - logs.mean())
+        # The rate is a limit, so the mean is taken one standard error too high.
+        centres = logs.mean() + (variance / count) ** 0.5 + own**0.5 * (logs - logs.mean())
         return cls(centres, float(variance * (1 + 1 / count) - centres.var()) ** 0.5, freedom)
 
     def cutoff(self, false_alarms: float) -> float:

@@ -16,6 +16,9 @@ from saltag.learning.inspection.novelty import flat, novelty, novelty_to_itself,
 _STALE_SHARE = 0.25
 """When this share of the examples has changed, even a quick update starts afresh."""
 
+_LONE_SHARE = 0.64
+"""A picture's parts differ more from each other than from the same parts of another picture."""
+
 
 class Example(NamedTuple):
     id: str
@@ -72,7 +75,8 @@ def _held_out(bank: Bank, rows: Mapping[Example, slice]) -> list[float]:
         copies.setdefault(example.features, []).append(own)
     if len(copies) == 1:
         ((features, spans),) = copies.items()
-        return [severity(novelty_to_itself(unpack(features), bank, _mask(bank, spans[:1])))]
+        own_novelty = novelty_to_itself(unpack(features), bank, _mask(bank, spans[:1]))
+        return [_LONE_SHARE * severity(own_novelty)]
     return [
         severity(novelty(unpack(features), bank, ~_mask(bank, spans)))
         for features, spans in copies.items()

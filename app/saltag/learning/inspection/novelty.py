@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter
 
 from saltag.learning.inspection.bank import Bank, Patches
 
@@ -18,8 +18,11 @@ _NEIGHBORS = 8
 _PENALTY = 256.0
 """About a three-hundredth of a patch's squared length: enough to keep twins solvable."""
 
-_POOLING = 0.6
-"""In patches. Averaging cancels chance remainders, but not those that a fault shares."""
+_POOLING, _POOLED_AXES, _POOLED_WEIGHT = 0.6, 32, 10
+"""Along the first axes a remainder is mostly chance, unless neighbouring patches share it.
+
+So there it is also blurred, by so many patches, and what is left of it counts heavily.
+"""
 
 _WORST_SHARE = 0.01
 _SURROUNDINGS = 2
@@ -66,15 +69,8 @@ def _unexplained(grid: Grid, bank: Bank, rows: NDArray[np.int64]) -> Novelty:
     gram = neighbors @ neighbors.mT + _PENALTY * np.eye(_NEIGHBORS, dtype=np.float32)
     weights = np.linalg.solve(gram, neighbors @ points.mT)
     remainders = np.asarray(points - weights.mT @ neighbors, np.float32).reshape(grid.shape)
-    pooled = _pooled(remainders)
+    leading = remainders @ bank.whitening.axes[:, :_POOLED_AXES]
+    pooled = gaussian_filter(leading, _POOLING, axes=(0, 1), mode="mirror")
+    squares = np.vecdot(remainders, remainders) + _POOLED_WEIGHT * np.vecdot(pooled, pooled)
     # The floor is the noise of rounding, so that copies of one picture still give a scale.
-    return np.asarray(np.vecdot(pooled, pooled) + grid.shape[-1] / 12, np.float32)
-
-
-def _pooled(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    """A Gaussian blur as two matrix products, which is much quicker with so many channels."""
-    down, across = (
-        gaussian_filter1d(np.eye(side, dtype=np.float32), _POOLING, axis=0, mode="mirror")
-        for side in vectors.shape[:2]
-    )
-    return np.asarray(across @ np.tensordot(down, vectors, 1))
+    return np.asarray(squares + grid.shape[-1] / 12, np.float32)
