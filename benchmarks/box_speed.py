@@ -32,7 +32,7 @@ def seconds_to_show_a_box(server: Server, bccd: Path, picture: bytes) -> float:
     cells = server.client.collection("cells")
     cells.learn(bccd / "more")
     cells.wait_until_settled()
-    drawn = [{"label": "new", "box": cells.annotate(picture).objects[0].box}]
+    drawn = [{"label": "new", "box": cells.annotate(picture).objects[0].box.model_dump()}]
     started = time.perf_counter()
     cells.add(picture, objects=drawn, complete=False)
     if "new" not in cells.annotate(picture).counts:

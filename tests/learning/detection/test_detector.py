@@ -75,6 +75,17 @@ def test_each_change_shows_in_the_next_answer_and_after_the_refit():
     assert (len(detector), detector.labels) == (8, ["bolt", "nut"])
 
 
+@pytest.mark.parametrize(("complete", "others"), [(True, []), (False, ["bolt", "nut"])])
+def test_a_learned_picture_gets_its_own_boxes_against_all_the_others(complete, others):
+    picture, features = SCENES[0]
+    odd = DrawnBox("odd nut", picture.objects[1].box)
+    detector = teach(
+        Detector(), [(BoxedPicture(picture.id, (odd,), complete), features), *SCENES[1:]]
+    )
+    first, *rest = detector.detect(features)
+    assert (first, labels_of(rest)) == ((*odd, 1), others)
+
+
 def test_taking_a_picture_out_restores_the_answer():
     detector, new = settled(SCENES), scene(50, ["washer", "nut"])
     before = [found.confidence for found in detector.detect(FEATURES)]

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from saltag.learning.detection.boxes import iou
 from saltag.learning.detection.fit import Fit, cross_validated
 from saltag.learning.detection.selection import MAX_PICTURES, select
 from saltag.learning.detection.types import BoxedPicture, Detection, Example
@@ -39,7 +42,10 @@ class Detector(Learner[BoxedPicture, Example, Fit]):
         if (candidates := fit.candidates(features)) is None:
             return []
         least = fit.calibration.cutoff if min_confidence is None else min_confidence
-        return fit.calibration.detections(candidates, least, min(max_objects, MAX_OBJECTS))
+        found = fit.calibration.detections(candidates, least, MAX_OBJECTS)
+        if twins := [picture for picture, stored in fit.examples if stored == features]:
+            found = _as_drawn(min(twins), found)
+        return found[: min(max_objects, MAX_OBJECTS)]
 
     def held_out(self, picture_id: str) -> list[Detection] | None:
         """What the last refit found in a picture without having learned from it.
@@ -60,3 +66,12 @@ class Detector(Learner[BoxedPicture, Example, Fit]):
 
     def _fit_afresh(self, examples: frozenset[Example]) -> Fit:
         return cross_validated(examples)
+
+
+def _as_drawn(picture: BoxedPicture, found: list[Detection]) -> list[Detection]:
+    """For a learned picture itself, its own boxes outweigh what all the others suggest."""
+    drawn = [Detection(label, box, 1.0) for label, box in picture.objects]
+    if picture.complete or not found:
+        return drawn
+    overlaps = iou(np.array([other.box for other in found]), picture.boxes).max(axis=1)
+    return drawn + [other for other, overlap in zip(found, overlaps, strict=True) if overlap < 0.5]
