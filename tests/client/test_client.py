@@ -66,7 +66,7 @@ def test_every_route_has_a_method(sqlite_server):
     source = "".join(file.read_text() for file in Path(saltag.client.__file__).parent.glob("*.py"))
     paths = sqlite_server.http.get("/openapi.json").json()["paths"].keys() - {"/healthz"}
     last_steps = {re.sub(r"/\{\w+\}$", "", path).rpartition("/")[2] for path in paths}
-    assert [step for step in last_steps if not re.search(rf'/{step}["/]', source)] == []
+    assert [step for step in last_steps if not re.search(rf'/{step}["/?]', source)] == []
 
 
 def test_a_silent_server_times_out_and_an_absent_one_says_how_to_start_it():

@@ -1,12 +1,11 @@
 """Large deletions, and what goes on while another connection is in the way."""
 
 import sqlite3
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import pytest
-
-from saltag import Client, Unreachable
+from saltag import Client
 from saltag.settings import Settings
 from saltag.storage import collections
 from saltag.storage.database import open_database
@@ -72,7 +71,7 @@ def test_deleting_gives_the_disk_back_even_if_it_is_interrupted(start_server):
     wait_for(lambda: len(bytes_on_disk(server)) < 1_000_000, pause=0.2)
 
 
-def test_an_export_breaks_off_if_its_collection_is_replaced(sqlite_server, tmp_path):
+def test_an_export_stays_whole_if_its_collection_is_replaced(sqlite_server, tmp_path):
     collection = sqlite_server.new_collection()
     for number in range(6):
         collection.add(photo("cat", number).ljust(10_000_000), "cat")
@@ -82,6 +81,7 @@ def test_an_export_breaks_off_if_its_collection_is_replaced(sqlite_server, tmp_p
             collection.delete()
             collection.create()
 
-    with pytest.raises(Unreachable):
-        collection.export(tmp_path / "half.zip", replace_it_once)
-    assert not (tmp_path / "half.zip").exists()
+    collection.export(tmp_path / "whole.zip", replace_it_once)
+    assert collection.info().examples == 0
+    with zipfile.ZipFile(tmp_path / "whole.zip") as archive:
+        assert [entry.file_size for entry in archive.infolist()].count(10_000_000) == 6
