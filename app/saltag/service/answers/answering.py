@@ -1,7 +1,6 @@
 """Classifying and annotating."""
 
 import asyncio
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +15,8 @@ from saltag.schemas import (
     FoundObject,
     Neighbor,
 )
-from saltag.service.answers.objects import detected_object, tags_with_objects
+from saltag.schemas.base import ObjectsFrom
+from saltag.service.answers.objects import count_objects, detected_object, with_detected
 from saltag.service.answers.review_keeper import ReviewKeeper
 from saltag.service.answers.scores import DIGITS, scored_labels, tags_that_apply
 from saltag.service.indexes.cache import Indexes
@@ -109,29 +109,14 @@ class Answers:
         else:
             picture = await extractor.describe(*job, with_thumbnail=may_keep)
 
-        def annotation() -> tuple[Prediction, Annotation]:
-            question = _Question(collection, classifier, picture, options.strictness)
-            prediction = self._judge(question, neighbors=0, top=options.top or _MAX_TAGS)
-            summary = _summary(question, prediction)
-            tags = prediction.tags if options.top else tags_that_apply(prediction)
-            objects = (
-                _salient_objects(question, outlines, options) if detected is None else detected
-            )
-            if detected is not None:
-                # Labels that only boxes have apply where their objects are found, and nowhere else.
-                whole = [] if index.taught_by_boxes and not options.top else tags
-                tags = tags_with_objects(whole, detected, options.top)
-                summary |= {"unknown": False, "unknown_reason": None} if detected else {}
-            counts = Counter(found.label for found in objects if found.label)
-            return prediction, Annotation(
-                **summary,
-                tags=scored_labels(tags),
-                objects=objects,
-                counts=counts,
-                objects_from=source,
-            )
-
-        prediction, answer = await asyncio.to_thread(annotation)
+        question = _Question(collection, classifier, picture, options.strictness)
+        prediction, answer = await asyncio.to_thread(
+            self._annotation, question, options, source, outlines
+        )
+        if detected is not None:
+            # Labels that only boxes have apply where their objects are found, and nowhere else.
+            tags = [] if index.taught_by_boxes and not options.top else answer.tags
+            answer = with_detected(answer, detected, tags, options.top)
         if may_keep:
             await self._keeper.offer(collection, data, picture, prediction)
         return answer
@@ -158,6 +143,23 @@ class Answers:
             **_summary(question, prediction),
             candidates=scored_labels(prediction.candidates),
             neighbors=self._evidence(prediction, question.collection, with_refs),
+        )
+
+    def _annotation(
+        self,
+        question: _Question,
+        options: AnnotateOptions,
+        source: ObjectsFrom,
+        outlines: list[jobs.Outline],
+    ) -> tuple[Prediction, Annotation]:
+        prediction = self._judge(question, neighbors=0, top=options.top or _MAX_TAGS)
+        objects = _salient_objects(question, outlines, options)
+        return prediction, Annotation(
+            **_summary(question, prediction),
+            tags=scored_labels(prediction.tags if options.top else tags_that_apply(prediction)),
+            objects=objects,
+            counts=count_objects(objects),
+            objects_from=source,
         )
 
     def _judge(self, question: _Question, *, neighbors: int, top: int) -> Prediction:

@@ -1,10 +1,10 @@
 """The objects of an annotation, from the detector's boxes or from salient outlines."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from saltag.learning.detection import Corners, Detection
-from saltag.learning.prediction import Scored
-from saltag.schemas import Box, FoundObject, ImageSize
+from saltag.schemas import Annotation, Box, FoundObject, ImageSize, ScoredLabel
 from saltag.service.answers.scores import DIGITS
 
 
@@ -28,16 +28,27 @@ def pixel_box(corners: Corners, size: ImageSize) -> Box:
     return Box(x=x, y=y, width=far_x - x, height=far_y - y)
 
 
-def tags_with_objects(
-    tags: Sequence[Scored], objects: Sequence[FoundObject], top: int | None
-) -> list[Scored]:
-    """Best first. Every object's label is a tag, as sure as its surest object, even past `top`."""
+def count_objects(objects: Sequence[FoundObject]) -> dict[str, int]:
+    return dict(Counter(found.label for found in objects if found.label))
+
+
+def with_detected(
+    answer: Annotation, objects: list[FoundObject], tags: list[ScoredLabel], top: int | None
+) -> Annotation:
+    """Every object's label joins `tags`, as sure as its surest object, even past `top`."""
     surest = {found.label: found.confidence or 0 for found in reversed(objects) if found.label}
+    whole = {tag.label: tag.confidence for tag in tags}
+    merged = [
+        ScoredLabel(label=label, confidence=max(sure, whole.get(label, 0)))
+        for label, sure in surest.items()
+    ]
     others = [tag for tag in tags if tag.label not in surest]
-    room = len(others) if top is None else max(top - len(surest), 0)
-    whole = dict(tags)
-    merged = [Scored(label, max(sure, whole.get(label, 0))) for label, sure in surest.items()]
-    return sorted(merged + others[:room], key=lambda tag: -tag.confidence)
+    merged += others if top is None else others[: max(top - len(surest), 0)]
+    merged.sort(key=lambda tag: -tag.confidence)
+    known = {"unknown": False, "unknown_reason": None} if objects else {}
+    return answer.model_copy(
+        update={"objects": objects, "counts": count_objects(objects), "tags": merged, **known}
+    )
 
 
 def _pixels(start: float, end: float, length: int) -> tuple[int, int]:
