@@ -13,9 +13,9 @@ pytestmark = pytest.mark.slow
 
 
 class WatchedNetworks(Networks):
-    def load(self, model, file, read):
+    def load(self, model, *rest):
         self.used.add(model)
-        return super().load(model, file, read)
+        return super().load(model, *rest)
 
 
 @pytest.fixture(scope="module")
