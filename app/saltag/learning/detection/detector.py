@@ -9,8 +9,7 @@ from saltag.learning.detection.fit import Fit, cross_validated
 from saltag.learning.detection.selection import MAX_PICTURES, select
 from saltag.learning.detection.types import BoxedPicture, Detection, Example
 from saltag.learning.learner import Learner
-
-MAX_OBJECTS = 1000
+from saltag.schemas.objects import MAX_OBJECTS
 
 _HELD_OUT_OBJECTS = 300
 

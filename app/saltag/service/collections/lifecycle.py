@@ -49,8 +49,7 @@ class Collections:
             return CollectionList(items=[self._info(connection, c) for c in visible])
 
     def exists(self, name: str) -> bool:
-        with self._database.read() as connection:
-            return collections.find(connection, name) is not None
+        return self.key_of(name) != name
 
     def key_of(self, name: str) -> CollectionKey:
         """For long work to hold on to: the collection's id or, if there is none yet, the name."""

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from saltag.datasets.model import Entry
 from saltag.labels import fold_label
-from saltag.learning.detection import MAX_OBJECTS, Detector
+from saltag.learning.detection import Detector
 from saltag.schemas import ImageSize
-from saltag.schemas.objects import DrawnObject
+from saltag.schemas.objects import MAX_OBJECTS, DrawnObject
 from saltag.service.indexes.detector import boxed_picture
 from saltag.service.quality.boxes.outcomes import BoxOutcome, BoxResults, judge
 from saltag.storage.drawings import Drawing
