@@ -122,11 +122,21 @@ class TestOnOneDatabase:
     def test_json_bodies_count_against_the_keys_memory(self, server, key, http, sockets):
         # Each of these is 2 MB long, and counts as over 120 MiB.
         start = b"[" + b"1," * 990_000
-        for _ in range(4):
-            path = f"{LABEL_STUDIO}/webhook"
+        path = f"{LABEL_STUDIO}/webhook"
+
+        def hold_more():
             sockets.enter_context(server.start_upload(path, len(start) + 2, key, start))
 
-        wait_for(lambda: is_overloaded(http.post(path, content=start[:700_000])))
+        def is_full():
+            if is_overloaded(http.post(path, content=start[:700_000])):
+                return True
+            # The probe may have taken the last room, so that an upload was refused in its place.
+            hold_more()
+            return False
+
+        for _ in range(4):
+            hold_more()
+        wait_for(is_full, pause=0.5)
         assert server.http.post(path, content=start[:700_000]).status_code == 400
         sockets.close()
         wait_for(lambda: http.post(path, content=start[:700_000]).status_code == 400)
